@@ -1,0 +1,1 @@
+"""Record types, the schema, its migrations and all SQL."""

@@ -1,0 +1,139 @@
+"""Writes and finds answers."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from askance.store.catalog import Catalog
+from askance.store.connection import Connection
+from askance.store.grades import Grades
+from askance.store.records import Answer, Case, Condition, NewAnswer, Outcome, Reading
+
+_UNGRADED = "case_key NOT NULL AND verdict IS NULL"
+
+
+class Answers:
+    def __init__(self, connection: Connection, catalog: Catalog, grades: Grades) -> None:
+        self._connection = connection
+        self._catalog = catalog
+        self._grades = grades
+
+    def add(self, answer: NewAnswer, case: Case | None) -> int | None:
+        """Commit an answer and its rule grade. Only a failed answer is ever replaced."""
+        row = _row(answer)
+        replace = ", ".join(f"{column} = excluded.{column}" for column in [*row, "created"])
+        with self._connection.write() as db:
+            written = db.execute(
+                f"""INSERT INTO answers ({", ".join(row)}) VALUES ({", ".join("?" * len(row))})
+                ON CONFLICT (trial) DO UPDATE SET {replace} WHERE outcome = 'failed'
+                RETURNING id""",
+                list(row.values()),
+            ).fetchall()
+            db.execute("DELETE FROM claims WHERE trial = ?", (answer.trial,))
+            if not written:
+                return None
+            answer_id = int(written[0][0])
+            if answer.exchanges:
+                self.keep_transcript(answer.trial, answer.exchanges)
+            self._grades.file_under(answer_id, case)
+            return answer_id
+
+    def keep_transcript(self, trial: str, exchanges: list[dict[str, Any]]) -> None:
+        with self._connection.write() as db:
+            db.execute(
+                "INSERT OR REPLACE INTO transcripts VALUES (?, ?)", (trial, json.dumps(exchanges))
+            )
+
+    def transcript(self, trial: str) -> list[dict[str, Any]]:
+        """The exchanges of a trial, finished or not."""
+        saved = self._connection.value("SELECT exchanges FROM transcripts WHERE trial = ?", [trial])
+        return list(json.loads(saved or "[]"))
+
+    def outcomes(self, item_id: str) -> dict[str, Outcome]:
+        """The outcome of each trial of an item."""
+        sql = "SELECT trial, outcome FROM answers WHERE item_id = ?"
+        return dict(self._connection.rows(sql, (item_id,)))
+
+    def get(self, answer_id: int) -> Answer:
+        return self._find("id = ?", answer_id)[0]
+
+    def of_trial(self, trial: str) -> Answer | None:
+        return next(iter(self._find("trial = ?", trial)), None)
+
+    def of_item(self, item_id: str) -> list[Answer]:
+        return self._find("item_id = ?", item_id)
+
+    def ids(self, after: int = 0) -> list[int]:
+        sql = "SELECT id FROM answers WHERE id > ? ORDER BY id"
+        return [row[0] for row in self._connection.rows(sql, (after,))]
+
+    def next_ungraded(self, after: int) -> int | None:
+        """The next answer that needs a grade, going round to the start."""
+        sql = f"SELECT min(id) FROM answers WHERE {_UNGRADED} AND id > ?"
+        found: int | None = self._connection.value(sql, [after]) or self._connection.value(sql, [0])
+        return found
+
+    def ungraded_cases(self) -> int:
+        sql = f"SELECT count(DISTINCT case_key) FROM answers WHERE {_UNGRADED}"
+        return int(self._connection.value(sql))
+
+    def columns(self, names: Sequence[str]) -> Iterator[Any]:
+        """Stream the named columns of every answer."""
+        return self._connection.scan(f"SELECT {', '.join(names)} FROM answers ORDER BY id")
+
+    def results(self) -> Iterator[dict[str, Any]]:
+        """Stream the `results` view, with its JSON columns decoded."""
+        for row in self._connection.scan("SELECT * FROM results ORDER BY id"):
+            yield {**row, **{name: json.loads(row[name]) for name in ("reference", "settings")}}
+
+    def _find(self, where: str, value: object) -> list[Answer]:
+        rows = self._connection.rows(f"SELECT * FROM answers WHERE {where} ORDER BY id", (value,))
+        return [self._answer(row) for row in rows]
+
+    def _answer(self, row: Any) -> Answer:
+        item = self._catalog.item(row["item_id"])
+        assert item is not None  # The foreign key sees to it.
+        interval = None if row["low"] is None else (row["low"], row["high"])
+        return Answer(
+            id=row["id"],
+            trial=row["trial"],
+            item=item,
+            setup=self._catalog.setup(row["setup_id"]),
+            condition=Condition(row["corruption"], row["severity"], row["seed"]),
+            text=row["text"],
+            reading=Reading(row["outcome"], row["answer"], row["confidence"], interval),
+            follow_up=row["follow_up"],
+            token_confidence=row["token_confidence"],
+            agreement=row["agreement"],
+            map_key=row["map_key"],
+            error=row["error"],
+            case_key=row["case_key"],
+            verdict=row["verdict"],
+            graded_by=row["graded_by"],
+        )
+
+
+def _row(answer: NewAnswer) -> dict[str, object]:
+    low, high = answer.reading.interval or (None, None)
+    return {
+        "trial": answer.trial,
+        "item_id": answer.item.id,
+        "setup_id": answer.setup.id,
+        "corruption": answer.condition.corruption,
+        "severity": answer.condition.severity,
+        "seed": answer.condition.seed,
+        "outcome": answer.reading.outcome,
+        "answer": answer.reading.answer,
+        "confidence": answer.reading.confidence,
+        "token_confidence": answer.token_confidence,
+        "agreement": answer.agreement,
+        "low": low,
+        "high": high,
+        "text": answer.text,
+        "follow_up": answer.follow_up,
+        "map_key": answer.map_key,
+        "error": answer.error,
+        "model_version": answer.model_version,
+        "cost": answer.cost,
+        "seconds": answer.seconds,
+    }

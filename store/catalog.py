@@ -1,0 +1,122 @@
+"""What answers refer to: images, items, model setups and uncertainty maps."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from askance.store.connection import Connection
+from askance.store.records import Condition, Rendition, Setup, StoredItem
+
+
+class Catalog:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def image(self, source: str, size: int) -> bytes | None:
+        png: bytes | None = self._connection.value(
+            "SELECT png FROM images WHERE source = ? AND size = ?", (source, size)
+        )
+        return png
+
+    def has_image(self, source: str, size: int) -> bool:
+        sql = "SELECT 1 FROM images WHERE source = ? AND size = ?"
+        return bool(self._connection.value(sql, (source, size)))
+
+    def add_image(self, source: str, size: int, png: bytes) -> None:
+        with self._connection.write(durable=False) as db:
+            db.execute("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", (source, size, png))
+
+    def rendition(self, source: str, size: int, condition: Condition) -> Rendition | None:
+        rows = self._connection.rows(
+            """SELECT pixels, libraries FROM renditions
+            WHERE corruption = ? AND severity = ? AND seed = ? AND source = ? AND size = ?""",
+            (*_columns(condition), source, size),
+        )
+        return Rendition(*rows[0]) if rows else None
+
+    def keep_rendition(
+        self, source: str, size: int, condition: Condition, rendition: Rendition
+    ) -> Rendition:
+        """Record the rendition unless one is there, and return the one that is kept."""
+        with self._connection.write(durable=False) as db:
+            db.execute(
+                "INSERT OR IGNORE INTO renditions VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (*_columns(condition), source, size, rendition.pixels, rendition.libraries),
+            )
+            return self.rendition(source, size, condition) or rendition
+
+    def rendered_elsewhere(self, condition: Condition, libraries: str) -> list[tuple[str, int]]:
+        """One image for each other set of library versions that has rendered the condition."""
+        rows = self._connection.rows(
+            """SELECT source, size FROM renditions
+            WHERE corruption = ? AND severity = ? AND seed = ? AND libraries != ?
+            GROUP BY libraries""",
+            (*_columns(condition), libraries),
+        )
+        return [(source, size) for source, size in rows]
+
+    def item(self, item_id: str) -> StoredItem | None:
+        rows = self._connection.rows("SELECT * FROM items WHERE id = ?", (item_id,))
+        return _item(rows[0]) if rows else None
+
+    def items(self) -> dict[str, StoredItem]:
+        return {row["id"]: _item(row) for row in self._connection.scan("SELECT * FROM items")}
+
+    def dataset_images(self, dataset: str) -> list[tuple[str, str]]:
+        """The name and source hash of each stored image of a data set."""
+        sql = "SELECT DISTINCT image, source FROM items WHERE dataset = ?"
+        return [(image, source) for image, source in self._connection.rows(sql, (dataset,))]
+
+    def put_items(self, items: Iterable[StoredItem]) -> None:
+        with self._connection.write(durable=False) as db:
+            db.conn.executemany(
+                """INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+                ON CONFLICT (id) DO UPDATE
+                SET image = excluded.image, reference = excluded.reference""",
+                (
+                    (
+                        *(item.id, item.dataset, item.name, item.image, item.source),
+                        *(item.question, item.task, json.dumps(item.references)),
+                    )
+                    for item in items
+                ),
+            )
+
+    def setup(self, setup_id: str) -> Setup:
+        return _setup(self._connection.rows("SELECT * FROM setups WHERE id = ?", (setup_id,))[0])
+
+    def setups(self) -> dict[str, Setup]:
+        return {row["id"]: _setup(row) for row in self._connection.rows("SELECT * FROM setups")}
+
+    def add_setup(self, setup: Setup) -> None:
+        with self._connection.write(durable=False) as db:
+            db.execute(
+                "INSERT OR IGNORE INTO setups VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    *(setup.id, setup.model, setup.prompt, setup.mask, setup.decoder),
+                    *(setup.confidence_source, setup.image_size, json.dumps(setup.settings)),
+                ),
+            )
+
+    def map(self, key: str) -> bytes | None:
+        arrays: bytes | None = self._connection.value(
+            "SELECT arrays FROM maps WHERE key = ?", (key,)
+        )
+        return arrays
+
+    def add_map(self, key: str, arrays: bytes) -> None:
+        with self._connection.write() as db:
+            db.execute("INSERT OR IGNORE INTO maps VALUES (?, ?)", (key, arrays))
+
+
+def _columns(condition: Condition) -> tuple[str, int, int]:
+    return condition.corruption, condition.severity, condition.seed
+
+
+def _item(row: Any) -> StoredItem:
+    fields = dict(row)
+    return StoredItem(references=tuple(json.loads(fields.pop("reference"))), **fields)
+
+
+def _setup(row: Any) -> Setup:
+    return Setup(**{**row, "settings": json.loads(row["settings"])})

@@ -1,0 +1,126 @@
+"""Opens a study file safely, and shares it between threads and processes."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from askance.store import migrations
+from askance.store.errors import StoreError
+
+BUSY_SECONDS = 60
+
+_CURES = {
+    "SQLITE_FULL": "Free some disk space and repeat the command: saved answers are kept.",
+    "SQLITE_IOERR": "Check the disk's free space and repeat the command: saved answers are kept.",
+    "SQLITE_BUSY": "Close the program that is writing to it, and try again.",
+    "SQLITE_READONLY": "Copy it to a folder that you can write to.",
+    "SQLITE_CANTOPEN": "Check that its folder exists and that you can write to it.",
+    "SQLITE_NOTADB": "It is not an askance study and was left as it is; choose another with --db.",
+    "SQLITE_CORRUPT": "Restore it from a copy, or try sqlite3's .recover.",
+}
+
+
+class Connection:
+    def __init__(self, path: Path, *, create: bool) -> None:
+        self.path = path
+        if not create and not path.exists():
+            raise StoreError(f"{path} does not exist. Start with `askance run`, or pass --db.")
+        self._lock = threading.RLock()
+        with self._explained():
+            self._refuse_unless_ours()
+            self._db = self._connect("rwc")
+            self._bring_up_to_date()
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    @contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[Database]:
+        """One transaction. A durable one survives a power cut; any survives a killed process."""
+        with self._lock, self._explained():
+            if self._db.conn.in_transaction:
+                yield self._db
+                return
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            # IMMEDIATE waits for other writers; a deferred transaction would fail instead.
+            self._db.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._db
+                self._db.commit()
+            except BaseException:
+                self._db.rollback()
+                raise
+
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        with self._lock, self._explained():
+            return self._db.execute(sql, values).fetchall()
+
+    def value(self, sql: str, values: Sequence[object] = ()) -> Any:
+        """The first cell of the result, or None."""
+        rows = self.rows(sql, values)
+        return rows[0][0] if rows else None
+
+    def scan(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        """Stream a long result on a connection of its own, so that writes need not wait."""
+        with self._explained(), closing(self._connect("ro")) as db:
+            yield from db.execute(sql, values)
+
+    def revision(self) -> tuple[int, int]:
+        """Changes whenever this or another process commits."""
+        with self._lock:
+            return self.value("PRAGMA data_version"), self._db.conn.total_changes
+
+    def _connect(self, mode: str) -> Database:
+        connection = sqlite3.connect(
+            f"{self.path.resolve().as_uri()}?mode={mode}",
+            uri=True,
+            timeout=BUSY_SECONDS,
+            check_same_thread=False,
+        )
+        connection.row_factory = sqlite3.Row
+        # Study files are passed around, so their views and triggers get no special rights.
+        connection.execute("PRAGMA trusted_schema = OFF")
+        connection.execute("PRAGMA foreign_keys = ON")
+        return Database(connection, execute_plugins=False)
+
+    def _refuse_unless_ours(self) -> None:
+        if not self.path.exists():
+            return
+        # A writer would fold a waiting log into the file; a reader would leave an empty log behind.
+        has_log = Path(f"{self.path.resolve()}-wal").exists()
+        with closing(self._connect("ro" if has_log else "rw")) as db:
+            owner, version, tables = db.execute(
+                """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
+                FROM pragma_application_id, pragma_user_version"""
+            ).fetchone()
+        if owner != migrations.APPLICATION_ID and (owner or version or tables):
+            raise StoreError(f"{self.path} belongs to another program. {_CURES['SQLITE_NOTADB']}")
+        if version > len(migrations.STEPS):
+            raise StoreError(
+                f"{self.path} was written by a newer askance (format {version}; this one reads "
+                f"up to {len(migrations.STEPS)}) and was left as it is. Upgrade askance."
+            )
+
+    def _bring_up_to_date(self) -> None:
+        if migrations.format_version(self._db) < len(migrations.STEPS):
+            with self.write() as db:
+                migrations.upgrade(db)
+        if self._db.journal_mode != "wal":
+            self._db.enable_wal()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorname", "")
+            for prefix, cure in _CURES.items():
+                if code.startswith(prefix):
+                    raise StoreError(f"Cannot use {self.path}: {error}. {cure}") from error
+            raise

@@ -1,0 +1,34 @@
+"""One open study file."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from askance.store.answers import Answers
+from askance.store.catalog import Catalog
+from askance.store.claims import Claims
+from askance.store.connection import Connection
+from askance.store.grades import Grades
+
+
+class Store:
+    """Safe to share between threads. Several processes may open the same file."""
+
+    def __init__(self, path: Path, *, create: bool = True) -> None:
+        self.path = path
+        self._connection = Connection(path, create=create)
+        self.catalog = Catalog(self._connection)
+        self.grades = Grades(self._connection)
+        self.answers = Answers(self._connection, self.catalog, self.grades)
+
+    def claims(self) -> Claims:
+        return Claims(self._connection)
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Makes the writes inside it land together or not at all."""
+        return self._connection.write()
+
+    def revision(self) -> object:
+        return self._connection.revision()
+
+    def close(self) -> None:
+        self._connection.close()

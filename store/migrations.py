@@ -1,0 +1,135 @@
+"""The study file's schema. Version N is the first N steps; a released step never changes."""
+
+from collections.abc import Callable
+
+from sqlite_utils import Database
+
+APPLICATION_ID = int.from_bytes(b"askc", "big")
+
+_TABLES = """
+CREATE TABLE images (
+    source TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    png BLOB NOT NULL,
+    PRIMARY KEY (source, size)
+);
+CREATE TABLE renditions (
+    corruption TEXT NOT NULL,
+    severity INTEGER NOT NULL,
+    seed INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    pixels TEXT NOT NULL,
+    libraries TEXT NOT NULL,
+    PRIMARY KEY (corruption, severity, seed, source, size)
+) WITHOUT ROWID;
+CREATE TABLE items (
+    id TEXT PRIMARY KEY,
+    dataset TEXT NOT NULL,
+    name TEXT NOT NULL,
+    image TEXT NOT NULL,
+    source TEXT NOT NULL,
+    question TEXT NOT NULL,
+    task TEXT NOT NULL,
+    reference TEXT NOT NULL
+);
+CREATE INDEX items_by_image ON items (dataset, image);
+CREATE TABLE setups (
+    id TEXT PRIMARY KEY,
+    model TEXT NOT NULL,
+    prompt TEXT NOT NULL,
+    mask TEXT NOT NULL,
+    decoder TEXT NOT NULL,
+    confidence_source TEXT NOT NULL,
+    image_size INTEGER NOT NULL,
+    settings TEXT NOT NULL
+);
+CREATE TABLE maps (
+    key TEXT PRIMARY KEY,
+    arrays BLOB NOT NULL
+);
+CREATE TABLE answers (
+    id INTEGER PRIMARY KEY,
+    trial TEXT NOT NULL UNIQUE,
+    item_id TEXT NOT NULL REFERENCES items (id),
+    setup_id TEXT NOT NULL REFERENCES setups (id),
+    corruption TEXT NOT NULL,
+    severity INTEGER NOT NULL,
+    seed INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    answer TEXT NOT NULL,
+    confidence REAL,
+    token_confidence REAL,
+    agreement REAL,
+    low REAL,
+    high REAL,
+    case_key TEXT,
+    verdict TEXT,
+    graded_by TEXT,
+    text TEXT NOT NULL,
+    follow_up TEXT,
+    map_key TEXT,
+    error TEXT,
+    model_version TEXT,
+    cost REAL,
+    seconds REAL,
+    created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
+);
+CREATE INDEX answers_by_item ON answers (item_id);
+CREATE INDEX answers_by_case ON answers (case_key);
+CREATE INDEX answers_ungraded ON answers (case_key) WHERE case_key NOT NULL AND verdict IS NULL;
+CREATE TABLE transcripts (
+    trial TEXT PRIMARY KEY,
+    exchanges TEXT NOT NULL
+);
+CREATE TABLE grades (
+    id INTEGER PRIMARY KEY,
+    case_key TEXT NOT NULL,
+    answer_id INTEGER NOT NULL REFERENCES answers (id),
+    verdict TEXT,
+    kind TEXT NOT NULL,
+    grader TEXT NOT NULL,
+    undoes INTEGER UNIQUE REFERENCES grades (id),
+    created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
+);
+CREATE INDEX grades_by_case ON grades (case_key);
+CREATE INDEX grades_by_grader ON grades (kind, grader);
+CREATE TABLE claims (
+    trial TEXT PRIMARY KEY,
+    run TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE VIEW live_grades AS
+SELECT id, case_key, answer_id, verdict, kind, grader, created
+FROM grades
+WHERE verdict NOT NULL AND NOT EXISTS (SELECT 1 FROM grades AS undo WHERE undo.undoes = grades.id);
+CREATE VIEW results AS
+SELECT answers.id, dataset, items.name AS item, image, question, task, reference,
+    corruption, severity, seed, model, prompt, mask, decoder,
+    text, follow_up, outcome, answer, confidence, token_confidence, agreement, low, high,
+    verdict, graded_by, error, model_version, cost, seconds, created,
+    confidence_source, image_size, settings, source, trial
+FROM answers
+JOIN items ON items.id = item_id
+JOIN setups ON setups.id = setup_id
+"""
+
+
+def _create_tables(db: Database) -> None:
+    # One at a time, because executescript would commit half way through the upgrade.
+    for statement in _TABLES.split(";"):
+        db.execute(statement)
+
+
+STEPS: list[Callable[[Database], None]] = [_create_tables]
+
+
+def format_version(db: Database) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def upgrade(db: Database) -> None:
+    """Apply the missing steps. The caller holds the write transaction."""
+    for step in STEPS[format_version(db) :]:
+        step(db)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {len(STEPS)}")

@@ -1,0 +1,135 @@
+"""What a study file holds."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Task = Literal["open", "yesno", "count", "caption"]
+Outcome = Literal["answered", "declined", "blocked", "truncated", "empty", "failed"]
+Verdict = Literal["correct", "incorrect", "declined"]
+GraderKind = Literal["rule", "judge", "person"]
+ConfidenceSource = Literal["stated", "token", "agreement"]
+Interval = tuple[float, float]
+
+
+def fingerprint(*parts: object) -> str:
+    """A 128-bit key for JSON values, the same on every machine."""
+    canonical = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """How an image is damaged. The defaults stand for the clean image."""
+
+    corruption: str = "none"
+    severity: int = 0
+    seed: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.corruption} {self.severity}" if self.severity else "clean"
+
+
+@dataclass(frozen=True, slots=True)
+class StoredItem:
+    id: str
+    dataset: str
+    name: str
+    """The item's id in its data set, if it has one."""
+    image: str
+    source: str
+    """Hash of the image file's bytes."""
+    question: str
+    task: Task
+    references: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """A model with every setting that can change its reply."""
+
+    id: str
+    model: str
+    prompt: str
+    mask: str
+    decoder: str
+    confidence_source: ConfidenceSource
+    """The kind of confidence that figures use unless another is asked for."""
+    image_size: int
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Rendition:
+    """What a corrupted image looked like when a model was first shown it."""
+
+    pixels: str
+    libraries: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Everything read from a reply's text."""
+
+    outcome: Outcome
+    answer: str = ""
+    confidence: float | None = None
+    interval: Interval | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class NewAnswer:
+    trial: str
+    item: StoredItem
+    setup: Setup
+    condition: Condition
+    text: str
+    reading: Reading
+    follow_up: str | None = None
+    token_confidence: float | None = None
+    agreement: float | None = None
+    map_key: str | None = None
+    error: str | None = None
+    model_version: str | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    exchanges: list[dict[str, Any]] = field(default_factory=list)
+    """Each request as it was sent, with its raw reply."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A stored answer, with the grade that stands."""
+
+    id: int
+    trial: str
+    item: StoredItem
+    setup: Setup
+    condition: Condition
+    text: str
+    reading: Reading
+    follow_up: str | None
+    token_confidence: float | None
+    agreement: float | None
+    map_key: str | None
+    error: str | None
+    case_key: str | None
+    """Shared by the same answer to the same item. None if it cannot be graded."""
+    verdict: Verdict | None
+    graded_by: GraderKind | None
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """The unit of grading, and what the rules make of it."""
+
+    key: str
+    rule: str | None = None
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Grader:
+    kind: GraderKind
+    name: str
