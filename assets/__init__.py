@@ -1,0 +1,1 @@
+"""Data that ships with askance: the demo set, prompts and example studies."""

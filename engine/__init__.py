@@ -1,0 +1,49 @@
+"""askance's public API. Names load on first use, so importing it costs nothing."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from askance.engine.datasets.dataset import Dataset, Item
+    from askance.engine.datasets.loading import open_dataset
+    from askance.engine.design.design import Design, read_design
+    from askance.engine.errors import AskanceError
+    from askance.engine.images.reading import ImageSource
+    from askance.engine.study import Study
+    from askance.store.records import Answer, Condition, Task, Verdict
+
+_HOMES = {
+    "Answer": "store.records",
+    "AskanceError": "engine.errors",
+    "Condition": "store.records",
+    "Dataset": "engine.datasets.dataset",
+    "Design": "engine.design.design",
+    "ImageSource": "engine.images.reading",
+    "Item": "engine.datasets.dataset",
+    "Study": "engine.study",
+    "Task": "store.records",
+    "Verdict": "store.records",
+    "open_dataset": "engine.datasets.loading",
+    "read_design": "engine.design.design",
+}
+__all__ = [
+    "Answer",
+    "AskanceError",
+    "Condition",
+    "Dataset",
+    "Design",
+    "ImageSource",
+    "Item",
+    "Study",
+    "Task",
+    "Verdict",
+    "open_dataset",
+    "read_design",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return resolve_name(f"askance.{_HOMES[name]}:{name}")

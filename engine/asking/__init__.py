@@ -1,0 +1,1 @@
+"""What is said to a model, and what is concluded from its replies."""

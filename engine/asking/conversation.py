@@ -1,0 +1,65 @@
+"""A trial's conversation as a function of the replies so far, so that it can resume anywhere."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from askance.engine.asking.prompts import Prompt
+from askance.engine.models.interface import Reply
+from askance.engine.replies.reader import read_follow_up, read_reply, tidy
+from askance.store.records import Reading, StoredItem, Task
+
+
+def next_turns(
+    prompt: Prompt, item: StoredItem, replies: Sequence[Reply]
+) -> tuple[str, ...] | None:
+    """The turns to send next, the user's and the model's by turns, or None when it is over."""
+    opening = prompt.opening(item.question, item.task)
+    if not replies:
+        return (opening,)
+    follow_up = prompt.follow_up(item.task)
+    if follow_up and len(replies) == 1 and _read_first(item.task, replies[0]).outcome == "answered":
+        return opening, replies[0].text.strip(), follow_up
+    return None
+
+
+def conclude(prompt: Prompt, task: Task, replies: Sequence[Reply]) -> Reading:
+    reading = _read_first(task, replies[0])
+    if reading.outcome != "answered" or not prompt.follow_up(task):
+        return reading
+    # A follow-up that was cut off may have lost a digit.
+    said = replies[1].text if replies[1].finish == "stop" else ""
+    confidence, interval = read_follow_up(said, task)
+    answer = reading.answer if task == "count" else tidy(replies[0].text)
+    return replace(reading, answer=answer, confidence=confidence, interval=interval)
+
+
+def token_confidence(prompt: Prompt, reply: Reply, reading: Reading) -> float | None:
+    """The product of the answer tokens' probabilities, if the model gave them."""
+    if not reply.tokens or reading.outcome != "answered":
+        return None
+    if prompt.brief and tidy(reply.text) == tidy(reply.text.replace("</think>", "")):
+        return math.exp(sum(logprob for _, logprob in reply.tokens))
+    # Tokenisers differ in where they keep spaces, so the answer is located without them.
+    pieces = ["".join(token.split()) for token, _ in reply.tokens]
+    whole, answer = "".join(pieces), "".join(reading.answer.split())
+    if not answer or whole.count(answer) != 1:
+        return None
+    start, position, total = whole.index(answer), 0, 0.0
+    for piece, (_, logprob) in zip(pieces, reply.tokens, strict=True):
+        if position < start + len(answer) and position + len(piece) > start:
+            total += logprob
+        position += len(piece)
+    return math.exp(total)
+
+
+def _read_first(task: Task, reply: Reply) -> Reading:
+    match reply.finish:
+        case "blocked":
+            return Reading("blocked")
+        case "refused":
+            return Reading("declined", tidy(reply.text))
+        case "length":
+            return Reading("truncated", tidy(reply.text) if task == "caption" else "")
+        case "stop":
+            return read_reply(reply.text, task, percent_asked=True)

@@ -1,0 +1,1 @@
+"""Turns what the user points at into items."""

@@ -1,0 +1,1 @@
+"""What a study asks for, from flags, a TOML file or Python."""

@@ -1,0 +1,160 @@
+"""A whole design, and how it is read."""
+
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    ValidationError,
+)
+
+from askance.engine.design.options import (
+    DatasetChoice,
+    Limits,
+    MaskOptions,
+    ModelChoice,
+    ModelOptions,
+    Seed,
+)
+from askance.engine.errors import AskanceError, unknown
+from askance.engine.images.conditions import (
+    CORRUPTIONS,
+    DEFAULT_CORRUPTIONS,
+    SEVERITIES,
+    corruption_name,
+)
+from askance.engine.masking.settings import ESTIMATORS
+
+DEFAULT_IMAGE_SIZE = 640
+MAX_IMAGE_SIZE = 4096
+MASKS = ("none", *ESTIMATORS)
+DECODERS = ("greedy",)
+
+Checked = TypeVar("Checked", bound=BaseModel)
+
+
+def listed(value: Any) -> list[Any]:
+    """A list, from a list, one value or comma-separated text."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _tables(key: str) -> Callable[[Any], list[Any]]:
+    def convert(value: Any) -> list[Any]:
+        is_a_path = key == "path" and isinstance(value, str) and Path(value).exists()
+        entries = [value] if is_a_path else listed(value)
+        return [{key: str(each)} if isinstance(each, str | Path) else each for each in entries]
+
+    return convert
+
+
+def _corruptions(value: Any) -> list[str]:
+    names = [str(name) for name in listed(value)]
+    return list(CORRUPTIONS) if names == ["all"] else [corruption_name(name) for name in names]
+
+
+def _severities(value: Any) -> list[int]:
+    severities: list[int] = []
+    for part in listed(value):
+        match = re.fullmatch(r"([0-5])(?: ?[-–] ?([0-5]))?", str(part))
+        if not match or match[1] > (match[2] or match[1]):
+            raise ValueError(f"{part!r} is not a severity; write 0 to 5, as in 3, 0,3,5 or 0-5")
+        severities += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return severities
+
+
+def _among(kind: str, known: tuple[str, ...]) -> Callable[[Any], list[str]]:
+    def convert(value: Any) -> list[str]:
+        names = [str(name).lower() for name in listed(value)]
+        for name in names:
+            if name not in known:
+                raise unknown(kind, name, known)
+        return names
+
+    return convert
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not values:
+        raise ValueError("choose at least one")
+    return tuple(dict.fromkeys(values))
+
+
+_Entry = TypeVar("_Entry")
+_Some = Annotated[tuple[_Entry, ...], AfterValidator(_distinct)]
+ImageSize = Annotated[int, Field(ge=32, le=MAX_IMAGE_SIZE)]
+
+
+class Design(ModelOptions):
+    """Every data set is crossed with every condition, model, prompt and mask."""
+
+    datasets: Annotated[_Some[DatasetChoice], BeforeValidator(_tables("path"))] = (DatasetChoice(),)
+    models: Annotated[_Some[ModelChoice], BeforeValidator(_tables("name"))] = (ModelChoice(),)
+    corruptions: Annotated[_Some[str], BeforeValidator(_corruptions)] = DEFAULT_CORRUPTIONS
+    severities: Annotated[_Some[int], BeforeValidator(_severities)] = SEVERITIES
+    prompts: Annotated[_Some[str], BeforeValidator(listed)] = ("default",)
+    masks: Annotated[_Some[str], BeforeValidator(_among("mask", MASKS))] = ("none",)
+    decoders: Annotated[_Some[str], BeforeValidator(_among("decoder", DECODERS))] = DECODERS
+    masking: MaskOptions = MaskOptions()
+    image_size: ImageSize = DEFAULT_IMAGE_SIZE
+    seed: Seed = 0
+    max_cost: PositiveFloat | None = None
+    limits: Limits = Limits()
+    providers: dict[str, Limits] = {}
+
+
+def checked(kind: type[Checked], fields: Mapping[str, Any]) -> Checked:
+    """Build a design or one of its parts. A field that is None keeps its default."""
+    try:
+        return kind.model_validate(_given(fields))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(part for part in first["loc"] if isinstance(part, str))
+        reason = first["msg"].removeprefix("Value error, ")
+        raise AskanceError(f"{place}: {reason[0].lower()}{reason[1:]}.") from error
+
+
+def overridden(design: Design, fields: Mapping[str, Any], **parts: Mapping[str, Any]) -> Design:
+    """The design with flags laid over it. `parts` reach into its tables, or lists of tables."""
+    given = _given(fields)
+    merged = checked(Design, design.model_dump(exclude_none=True) | given).model_dump()
+    # A flag also outranks what the file says about one model or one provider.
+    for model in merged["models"]:
+        model |= dict.fromkeys(given.keys() & ModelOptions.model_fields.keys())
+    for limits in merged["providers"].values():
+        limits |= dict.fromkeys(_given(parts.get("limits", {})))
+    for name, changes in parts.items():
+        for table in listed(merged[name]):
+            table |= _given(changes)
+    return checked(Design, merged)
+
+
+def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def read_design(path: Path) -> Design:
+    """Read a study's TOML file. Its paths are taken from where the file lies."""
+    try:
+        design = checked(Design, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise AskanceError(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise AskanceError(f"{path}: not UTF-8 text. Save it as UTF-8 TOML.") from error
+    except (tomllib.TOMLDecodeError, AskanceError) as error:
+        raise AskanceError(f"{path}: {error}") from error
+    datasets = tuple(
+        choice.model_copy(update={"path": str(path.parent / Path(choice.path).expanduser())})
+        if choice.path != "demo"
+        else choice
+        for choice in design.datasets
+    )
+    return design.model_copy(update={"datasets": datasets})

@@ -1,0 +1,121 @@
+"""The parts of a design: data sets, models and masking."""
+
+import re
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from askance.engine.errors import AskanceError, unknown
+from askance.store.records import Task
+
+DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
+TASKS: tuple[Task, ...] = get_args(Task)
+
+
+def _split_layers(value: object) -> object:
+    if isinstance(value, str | int) and (match := re.fullmatch(r"(\d+)(?:-(\d+))?", str(value))):
+        return match[1], match[2] or match[1]
+    return value
+
+
+def _ordered(layers: tuple[int, int]) -> tuple[int, int]:
+    if not 1 <= layers[0] <= layers[1]:
+        raise ValueError("write layers from first to last, counting from 1, such as 1-5")
+    return layers
+
+
+Layers = tuple[int, int]
+"""The first and the last layer, counted from 1, both included."""
+_LayersField = Annotated[Layers, BeforeValidator(_split_layers), AfterValidator(_ordered)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Options(BaseModel):
+    """Refuses a field that it does not know, and suggests the nearest."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields(cls, fields: Any) -> Any:
+        for name in fields if isinstance(fields, dict) else ():
+            if name not in cls.model_fields:
+                raise unknown("field", name, cls.model_fields)
+        return fields
+
+
+class MaskOptions(Options):
+    """None leaves a setting to the estimator or the model."""
+
+    steps: PositiveInt | None = None
+    budget: Annotated[float, Field(gt=0, le=255)] = 3.0
+    source_layers: _LayersField | None = None
+    masking_layers: _LayersField | None = None
+    threshold: float = 1.1
+    seed: Seed = 0
+
+
+class Price(Options):
+    """US dollars for a million tokens."""
+
+    input: Annotated[float, Field(ge=0)]
+    output: Annotated[float, Field(ge=0)]
+
+
+class Limits(Options):
+    """How hard one provider is pressed."""
+
+    concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
+    requests_per_minute: PositiveFloat | None = None
+    timeout: PositiveFloat | None = None
+
+
+class ModelOptions(Options):
+    """Settings for one model, or for every model of a study that takes them."""
+
+    max_tokens: PositiveInt | None = None
+    tiles: bool | None = None
+    device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")] | None = None
+    precision: Literal["float32", "bfloat16", "float16"] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    reasoning_effort: str | None = None
+    logprobs: bool | None = None
+    base_url: str | None = None
+    price: Price | None = None
+
+    def given(self) -> dict[str, Any]:
+        options = {name: getattr(self, name) for name in ModelOptions.model_fields}
+        return {name: value for name, value in options.items() if value is not None}
+
+
+class ModelChoice(ModelOptions):
+    name: str = DEFAULT_MODEL
+    revision: str | None = None
+
+    @property
+    def provider(self) -> str:
+        return self.name.partition("/")[0].lower()
+
+    @property
+    def model_id(self) -> str:
+        model_id = self.name.partition("/")[2]
+        if not model_id:
+            raise AskanceError(f"Write the model {self.name!r} as PROVIDER/NAME: {DEFAULT_MODEL}.")
+        return model_id
+
+
+class DatasetChoice(Options):
+    path: str = "demo"
+    name: str | None = None
+    question: str | None = None
+    task: Task | None = None
+    limit: PositiveInt | None = None

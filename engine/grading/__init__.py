@@ -1,0 +1,1 @@
+"""Grades answers by rule, and keeps the grades of people."""

@@ -1,0 +1,1 @@
+"""Reads, corrupts and encodes images."""

@@ -1,0 +1,44 @@
+"""Draws an uncertainty map over its image."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from askance.engine.images.opencv import load_opencv
+from askance.engine.images.picture import Picture
+from askance.engine.masking.maps import UncertaintyMap
+
+_HEAT_OPACITY = 0.6
+
+
+def draw_overlay(picture: Picture, uncertainty: UncertaintyMap, threshold: float) -> Picture:
+    """Brighter is more uncertain. Masked tokens are outlined, so colour is not the only cue."""
+    cv2 = load_opencv()
+    values = uncertainty.values
+    spread = (values - values.min()) / max(float(np.ptp(values)), 1e-12)
+    heat = _paint(picture, uncertainty, spread)
+    masked = _paint(picture, uncertainty, uncertainty.uncertain(threshold).astype(np.float32)) > 0
+
+    levels = (np.nan_to_num(heat) * 255).astype(np.uint8)
+    colours = cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1]
+    grey = np.asarray(picture.to_pil().convert("L"))[..., None]
+    blended = _HEAT_OPACITY * colours + (1 - _HEAT_OPACITY) * grey
+    # What the processor crops away has no tokens, and is left dim.
+    pixels = np.where(np.isnan(heat)[..., None], grey // 3, blended).astype(np.uint8)
+    inner = cv2.erode(masked.astype(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
+    pixels[masked & ~inner] = 255
+    return Picture(pixels)
+
+
+def _paint(
+    picture: Picture, uncertainty: UncertaintyMap, values: NDArray[np.floating]
+) -> NDArray[np.float32]:
+    """One value for each pixel. The last tile is the whole image, so finer ones go over it."""
+    canvas = Image.new("F", picture.size, float("nan"))
+    for tile, box in zip(values[::-1], uncertainty.boxes[::-1], strict=True):
+        left, top, right, bottom = (round(edge) for edge in box * (*picture.size, *picture.size))
+        patch = Image.fromarray(tile.astype(np.float32))
+        canvas.paste(
+            patch.resize((right - left, bottom - top), Image.Resampling.NEAREST), (left, top)
+        )
+    return np.asarray(canvas)

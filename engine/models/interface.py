@@ -1,0 +1,92 @@
+"""What the runner needs from a model."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from askance.engine.design.options import MaskOptions, ModelChoice
+from askance.engine.errors import AskanceError
+from askance.engine.images.picture import Picture
+from askance.engine.masking.maps import TokenMask, UncertaintyMap
+from askance.engine.masking.settings import MapSettings, MaskSettings
+from askance.engine.models.prices import Rates
+from askance.engine.monitor import Monitor
+
+Finish = Literal["stop", "length", "blocked", "refused"]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    picture: Picture
+    turns: tuple[str, ...]
+    """The user's and the model's, by turns. The picture goes with the first."""
+    max_tokens: int
+    monitor: Monitor
+    mask: TokenMask | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    finish: Finish
+    tokens: list[tuple[str, float]] | None = None
+    """Each token with its log-probability under the model itself."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    """Reasoning included."""
+    version: str | None = None
+    reason: str | None = None
+    """The provider's own word for why the reply ended."""
+    sent: dict[str, Any] = field(default_factory=dict)
+    """The request as it went out, with a hash in place of the image."""
+    cost: float | None = None
+
+
+class Model(ABC):
+    """Cheap to make: weights load and connections open at the first request."""
+
+    options: ClassVar[frozenset[str]]
+    """The fields of `ModelOptions` that it takes."""
+    local: ClassVar[bool] = False
+    default_prompt: ClassVar[str] = "paper"
+    answer_tokens: ClassVar[int] = 1024
+    reasoning_tokens: ClassVar[int] = 0
+    """Room added to a default token limit, where hidden reasoning counts against it."""
+
+    def __init__(self, choice: ModelChoice) -> None:
+        self.choice = choice
+        self.name = f"{choice.provider}/{choice.model_id}"
+        self.rates: Rates | None = None
+
+    @property
+    def label(self) -> str:
+        """The name, and where requests go if the name does not say."""
+        return self.name
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """Whatever about the model can change a reply."""
+
+    @abstractmethod
+    async def ask(self, request: Request) -> Reply:
+        """One attempt. Failures are raised as the errors in `failures`."""
+
+    def check_ready(self) -> None:  # noqa: B027
+        """Raise if something that requests will need is missing."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release connections."""
+
+    def mask_settings(self, estimator: str, options: MaskOptions) -> MaskSettings:
+        raise self._cannot_mask()
+
+    def uncertainty(
+        self, picture: Picture, settings: MapSettings, monitor: Monitor
+    ) -> UncertaintyMap:
+        raise self._cannot_mask()
+
+    def _cannot_mask(self) -> AskanceError:
+        return AskanceError(
+            f"{self.name} cannot be masked: masking changes the vision encoder, "
+            "which only a local hf/ model exposes."
+        )

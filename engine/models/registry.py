@@ -1,0 +1,25 @@
+"""From a model's name to the class that serves it."""
+
+from pkgutil import resolve_name
+
+from askance.engine.design.options import ModelChoice, ModelOptions
+from askance.engine.errors import AskanceError, unknown
+from askance.engine.models.interface import Model
+
+# Named, not imported, so that a provider's libraries load only if it is used.
+PROVIDERS = {
+    "hf": "askance.engine.models.local.model:LocalModel",
+}
+
+
+def make_model(choice: ModelChoice, shared: ModelOptions | None = None) -> Model:
+    """The model's own options must all apply; of the shared ones it takes those that do."""
+    if choice.provider not in PROVIDERS:
+        cause = unknown("provider", choice.provider, PROVIDERS)
+        raise AskanceError(f"{cause} Models are written PROVIDER/NAME.")
+    kind: type[Model] = resolve_name(PROVIDERS[choice.provider])
+    for option in choice.given().keys() - kind.options:
+        raise AskanceError(f"{choice.name} does not take {option}. Remove that setting.")
+    offered = shared.given() if shared else {}
+    inherited = {name: value for name, value in offered.items() if name in kind.options}
+    return kind(choice.model_copy(update=inherited | choice.given()))

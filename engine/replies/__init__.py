@@ -1,0 +1,1 @@
+"""Reads answers, confidences, intervals and refusals from replies. When unsure, it gives none."""

@@ -1,0 +1,50 @@
+"""One row for each answer, as CSV or JSON Lines."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from askance.engine.errors import unknown
+from askance.store.file import Store
+
+FORMATS = ("csv", "jsonl")
+COLUMNS = (
+    *("dataset", "item", "image", "question", "task", "reference"),
+    *("corruption", "severity", "seed", "model", "prompt", "mask", "decoder"),
+    *("text", "follow_up", "outcome", "answer", "confidence", "token_confidence", "agreement"),
+    *("interval", "verdict", "graded_by", "error", "model_version", "cost", "seconds", "created"),
+    *("confidence_source", "image_size", "settings", "source", "trial"),
+)
+
+# A spreadsheet runs a cell that starts like this. A leading quote is guarded too, so it reverses.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
+
+
+def export_rows(store: Store) -> Iterator[dict[str, Any]]:
+    for row in store.answers.results():
+        row["interval"] = None if row["low"] is None else [row["low"], row["high"]]
+        yield {name: row[name] for name in COLUMNS}
+
+
+def write_rows(rows: Iterable[dict[str, Any]], file: TextIO, format: str) -> int:
+    if format not in FORMATS:
+        raise unknown("format", format, FORMATS)
+    table = csv.writer(file)
+    if format == "csv":
+        table.writerow(COLUMNS)
+    written = 0
+    for row in rows:
+        if format == "csv":
+            table.writerow(map(_cell, row.values()))
+        else:
+            file.write(json.dumps(row) + "\n")
+        written += 1
+    return written
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

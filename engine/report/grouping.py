@@ -1,0 +1,100 @@
+"""Splits answers into groups."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from askance.engine.errors import unknown
+from askance.engine.metrics.bootstrap import Codes
+from askance.engine.report.table import Rows, Table
+
+# Pooling any of these mixes different experiments, so it happens only on request.
+SERIES_FIELDS = ("dataset", "model", "variant", "prompt", "mask", "decoder")
+DEFAULT_BY = (*SERIES_FIELDS, "corruption", "severity")
+FIELDS = (*DEFAULT_BY, "seed", "task", "image", "question")
+
+Key = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    codes: Codes
+    labels: Sequence[Any]
+    """Sorted, so that groups come out in order."""
+
+
+def check_fields(by: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(name.lower() for name in by))
+    for name in names:
+        if name not in FIELDS:
+            raise unknown("field to group by", name, FIELDS)
+    return names
+
+
+def split(table: Table, rows: Rows, by: Sequence[str]) -> Iterator[tuple[Key, Rows]]:
+    """Groups in order. `by` may also name `confidence_source`."""
+    if not len(rows):
+        return
+    if "corruption" in by:
+        rows = _clean_on_every_curve(table, rows)
+    columns = {name: column(table, rows, name) for name in by}
+    group = combine([each.codes for each in columns.values()], len(rows))
+    order = np.argsort(group, kind="stable")
+    for members in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
+        key = {name: each.labels[each.codes[members[0]]] for name, each in columns.items()}
+        yield key, rows[members]
+
+
+def pooled_fields(table: Table, rows: Rows, by: Sequence[str]) -> list[str]:
+    """The fields that `by` leaves out and that vary inside one of its groups."""
+    if not len(rows):
+        return []
+    group = combine([column(table, rows, name).codes for name in by], len(rows))
+    return [
+        name
+        for name in SERIES_FIELDS
+        if combine([group, column(table, rows, name).codes], len(rows)).max() > group.max()
+    ]
+
+
+def combine(columns: Sequence[Codes], length: int) -> Codes:
+    """One code for each distinct combination, counted from 0 in sorted order."""
+    combined = np.zeros(length, dtype=np.intp)
+    for codes in columns:
+        if codes.any():
+            combined = np.unique(combined * (codes.max() + 1) + codes, return_inverse=True)[1]
+    return combined
+
+
+def column(table: Table, rows: Rows, name: str) -> Column:
+    if name in ("severity", "seed"):
+        values, codes = np.unique(getattr(rows, name), return_inverse=True)
+        return Column(codes, values.tolist())
+    if name == "corruption":
+        places, labels = rows.corruption, table.corruptions
+    elif name == "variant":
+        places, labels = rows.setup, table.variants
+    elif name in ("dataset", "task", "image", "question"):
+        places, labels = rows.item, [getattr(item, name) for item in table.items]
+    else:
+        places, labels = rows.setup, [getattr(setup, name) for setup in table.setups]
+    # "none" is the baseline, and leads.
+    distinct = sorted(set(labels), key=lambda label: (label != "none", label))
+    rank = {label: place for place, label in enumerate(distinct)}
+    return Column(np.array([rank[label] for label in labels], dtype=np.intp)[places], distinct)
+
+
+def _clean_on_every_curve(table: Table, rows: Rows) -> Rows:
+    """Severity 0 is asked once, and belongs to each corruption that its data set and setup met."""
+    series = combine([column(table, rows, "dataset").codes, rows.setup], len(rows))
+    clean = rows.severity == 0
+    places, corruptions = [], []
+    for corruption in np.unique(rows.corruption[~clean]):
+        damaged = ~clean & (rows.corruption == corruption)
+        places.append(np.flatnonzero(damaged | (clean & np.isin(series, series[damaged]))))
+        corruptions.append(np.full(len(places[-1]), corruption))
+    places.append(np.flatnonzero(~np.isin(series, series[~clean])))
+    corruptions.append(rows.corruption[places[-1]])
+    return replace(rows[np.concatenate(places)], corruption=np.concatenate(corruptions))

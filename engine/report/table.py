@@ -1,0 +1,124 @@
+"""A study's answers as columns of arrays."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from itertools import islice
+from typing import Any, get_args
+
+import numpy as np
+
+from askance.engine.metrics.bootstrap import Codes, Flags, Floats
+from askance.engine.report.variants import variant_labels
+from askance.store.file import Store
+from askance.store.records import ConfidenceSource, Outcome, Setup, StoredItem, Verdict
+
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+VERDICTS: tuple[Verdict | None, ...] = (None, *get_args(Verdict))
+CONFIDENCE_SOURCES: tuple[ConfidenceSource, ...] = get_args(ConfidenceSource)
+
+_CODED = ("item_id", "setup_id", "corruption", "outcome", "verdict")
+_WHOLE = ("id", "severity", "seed")
+_REAL = ("confidence", "token_confidence", "agreement", "low", "high")
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """One entry for each answer. Codes are places in the table's lists; NaN is a missing number."""
+
+    id: Codes
+    item: Codes
+    image: Codes
+    setup: Codes
+    corruption: Codes
+    severity: Codes
+    seed: Codes
+    outcome: Codes
+    verdict: Codes
+    confidences: Floats  # [answers, CONFIDENCE_SOURCES]
+    low: Floats
+    high: Floats
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def __getitem__(self, which: Codes | Flags) -> "Rows":
+        return Rows(*(getattr(self, column.name)[which] for column in fields(self)))
+
+    def ended(self, outcome: Outcome) -> Flags:
+        return np.equal(self.outcome, OUTCOMES.index(outcome))
+
+    def graded(self, verdict: Verdict | None) -> Flags:
+        return np.equal(self.verdict, VERDICTS.index(verdict))
+
+    @property
+    def declined(self) -> Flags:
+        """A grade overrules the reading; a caption has only the reading."""
+        return self.graded("declined") | (self.ended("declined") & self.graded(None))
+
+    @property
+    def attempted(self) -> Flags:
+        return (self.ended("answered") | self.ended("declined")) & ~self.declined
+
+    def confidence(self, source: ConfidenceSource) -> Floats:
+        return self.confidences[:, CONFIDENCE_SOURCES.index(source)]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    rows: Rows
+    items: list[StoredItem]
+    setups: list[Setup]
+    variants: list[str]
+    corruptions: list[str]
+
+    def where(self, wanted: Callable[[StoredItem], bool]) -> Rows:
+        flags = np.array([wanted(item) for item in self.items], dtype=bool)
+        return self.rows[flags[self.rows.item]]
+
+
+def load_table(store: Store) -> Table:
+    codes: dict[str, dict[Any, int]] = {name: {} for name in _CODED}
+    codes["outcome"] = {name: code for code, name in enumerate(OUTCOMES)}
+    codes["verdict"] = {name: code for code, name in enumerate(VERDICTS)}
+    names = (*_CODED, *_WHOLE, *_REAL)
+    parts: dict[str, list[Any]] = {name: [_array(name, (), codes)] for name in names}
+    scan = store.answers.columns(names)
+    while block := list(islice(scan, _ROWS_AT_ONCE)):
+        for name, values in zip(names, zip(*block, strict=True), strict=True):
+            parts[name].append(_array(name, values, codes))
+    column = {name: np.concatenate(arrays) for name, arrays in parts.items()}
+
+    # Read after the answers, so that a run going on elsewhere cannot leave one without its item.
+    all_items, all_setups = store.catalog.items(), store.catalog.setups()
+    items = [all_items[key] for key in codes["item_id"]]
+    setups = [all_setups[key] for key in codes["setup_id"]]
+    # Numbered by hash, so that intervals do not depend on the order in which answers arrived.
+    images = np.unique(
+        [item.source or item.image or item.id for item in items], return_inverse=True
+    )[1]
+    rows = Rows(
+        id=column["id"],
+        item=column["item_id"],
+        image=images[column["item_id"]],
+        setup=column["setup_id"],
+        corruption=column["corruption"],
+        severity=column["severity"],
+        seed=column["seed"],
+        outcome=column["outcome"],
+        verdict=column["verdict"],
+        confidences=np.column_stack([column[name] for name in _REAL[:3]]),
+        low=column["low"],
+        high=column["high"],
+    )
+    labels = variant_labels(setups)
+    return Table(
+        rows, items, setups, [labels[each.id] for each in setups], list(codes["corruption"])
+    )
+
+
+def _array(name: str, values: Iterable[Any], codes: dict[str, dict[Any, int]]) -> Any:
+    if name in codes:
+        known = codes[name]
+        values = [known.setdefault(value, len(known)) for value in values]
+    return np.array(values, dtype=float if name in _REAL else np.intp)

@@ -1,0 +1,1 @@
+"""Plans a study and runs it: each trial once, whatever interrupts it."""

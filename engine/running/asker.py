@@ -1,0 +1,96 @@
+"""Carries out one trial, and commits its answer."""
+
+import asyncio
+import time
+from dataclasses import asdict, replace
+
+from askance.engine.asking.conversation import conclude, next_turns, token_confidence
+from askance.engine.grading.rules import case_of
+from askance.engine.images.picture import Picture
+from askance.engine.masking.maps import TokenMask, UncertaintyMap
+from askance.engine.masking.settings import MaskSettings
+from askance.engine.models.failures import RequestError
+from askance.engine.models.interface import Model, Reply, Request
+from askance.engine.monitor import Monitor
+from askance.engine.running.gateway import Gateway
+from askance.engine.running.trials import Trial
+from askance.engine.text import storable
+from askance.store.file import Store
+from askance.store.records import NewAnswer, Reading, fingerprint
+
+
+class Asker:
+    def __init__(self, store: Store, gateway: Gateway, monitor: Monitor) -> None:
+        self._store = store
+        self._gateway = gateway
+        self._monitor = monitor
+
+    async def ask(self, trial: Trial, picture: Picture) -> NewAnswer:
+        """A failure is an answer too. Raises `StoppedError` if the trial was not carried out."""
+        started = time.perf_counter()
+        answer = NewAnswer(
+            trial.key, trial.item, trial.arm.setup, trial.condition, "", Reading("failed")
+        )
+        try:
+            mask = None
+            if trial.arm.mask:
+                key, mask = await asyncio.to_thread(
+                    self._mask, trial.arm.model, trial.arm.mask, picture
+                )
+                answer = replace(answer, map_key=key)
+            answer = _concluded(answer, trial, await self._converse(trial, picture, mask))
+        except RequestError as error:
+            answer = replace(answer, error=storable(str(error)))
+            # One that had failed before may always fail, and must not bar the way to the rest.
+            if self._store.answers.of_trial(trial.key) is None:
+                self._gateway.note_failure(trial.arm.model, error)
+        # No await from the last reply to the commit, so nothing can cancel a paid answer.
+        answer = replace(answer, seconds=time.perf_counter() - started)
+        self._store.answers.add(answer, case_of(trial.item, answer.reading))
+        return answer
+
+    async def _converse(
+        self, trial: Trial, picture: Picture, mask: TokenMask | None
+    ) -> list[Reply]:
+        arm = trial.arm
+        replies = [Reply(**exchange) for exchange in self._store.answers.transcript(trial.key)]
+        turns = next_turns(arm.prompt, trial.item, replies)
+        while turns:
+            request = Request(picture, turns, arm.max_tokens, self._monitor, mask)
+            reply = await self._gateway.send(arm.model, request)
+            replies.append(replace(reply, text=storable(reply.text)))
+            turns = next_turns(arm.prompt, trial.item, replies)
+            if turns and not arm.model.local:
+                # Paid for already, so a later failure must not ask for it again.
+                self._store.answers.keep_transcript(trial.key, [asdict(each) for each in replies])
+        return replies
+
+    def _mask(
+        self, model: Model, settings: MaskSettings, picture: Picture
+    ) -> tuple[str, TokenMask]:
+        """Maps are stored, so a new question or threshold costs no new estimate."""
+        key = fingerprint(picture.digest, model.name, model.settings(), asdict(settings.map))
+        if stored := self._store.catalog.map(key):
+            uncertainty = UncertaintyMap.from_bytes(stored)
+        else:
+            uncertainty = model.uncertainty(picture, settings.map, self._monitor)
+            self._store.catalog.add_map(key, uncertainty.to_bytes())
+        return key, TokenMask(uncertainty.uncertain(settings.threshold), settings.masking_layers)
+
+
+def _concluded(answer: NewAnswer, trial: Trial, replies: list[Reply]) -> NewAnswer:
+    prompt, task, first = trial.arm.prompt, trial.item.task, replies[0]
+    reading = conclude(prompt, task, replies)
+    if task == "caption":
+        replies = [replace(first, tokens=None)]
+    costs = [reply.cost for reply in replies if reply.cost is not None]
+    return replace(
+        answer,
+        text=first.text,
+        reading=reading,
+        follow_up=replies[1].text if prompt.follow_up(task) and len(replies) > 1 else None,
+        token_confidence=token_confidence(prompt, replies[0], reading),
+        model_version=first.version,
+        cost=sum(costs) if len(costs) == len(replies) else None,
+        exchanges=[asdict(reply) for reply in replies],
+    )

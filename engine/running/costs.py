@@ -1,0 +1,119 @@
+"""Estimates what requests cost, and holds a run to its spending limit."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from askance.engine.errors import AskanceError
+from askance.engine.models.interface import Model, Reply, Request
+from askance.engine.models.prices import FREE
+from askance.engine.running.trials import Arm
+from askance.store.records import StoredItem
+
+_PIXELS_PER_TOKEN = 750
+_CHARACTERS_PER_TOKEN = 4
+_LIKELY_REPLY_TOKENS = {"caption": 300, "other": 60}
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """US dollars."""
+
+    likely: float = 0
+    """With short replies and no hidden reasoning."""
+    ceiling: float = 0
+    """If every reply used its whole token limit."""
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.likely + other.likely, self.ceiling + other.ceiling)
+
+    def __mul__(self, count: int) -> "Cost":
+        return Cost(self.likely * count, self.ceiling * count)
+
+
+def trial_cost(arm: Arm, item: StoredItem) -> Cost:
+    rates, pixels = arm.model.rates or FREE, arm.setup.image_size**2
+    text = arm.prompt.opening(item.question, item.task)
+    likely_input = pixels // _PIXELS_PER_TOKEN + len(text) // _CHARACTERS_PER_TOKEN
+    likely_reply = _LIKELY_REPLY_TOKENS.get(item.task, _LIKELY_REPLY_TOKENS["other"])
+    one_request = Cost(
+        rates.cost(likely_input, min(likely_reply, arm.max_tokens)),
+        rates.cost(_most_input_tokens(pixels, text), arm.max_tokens),
+    )
+    return one_request * arm.prompt.requests(item.task)
+
+
+def _most_input_tokens(pixels: int, text: str) -> int:
+    """Generous: vendors charge some hundreds to 2,240 tokens for a photo, and a token is a byte."""
+    return max(2500, 2 * pixels // _PIXELS_PER_TOKEN) + len(text.encode())
+
+
+class BudgetSpentError(AskanceError):
+    """The next request could pass the limit."""
+
+
+@dataclass
+class Charge:
+    """Starts as the most that a request could cost, and is lowered once that is known."""
+
+    amount: float
+
+
+class Budget:
+    """A request goes out only if its worst case, and that of all in flight, fits the limit."""
+
+    def __init__(self, limit: float | None) -> None:
+        self.spent = 0.0
+        self._limit = limit
+        self._reserved: list[float] = []
+        self._in_flight = Counter[Model]()
+        self._largest_input: dict[Model, int] = {}
+        self._changed = asyncio.Condition()
+
+    @asynccontextmanager
+    async def charged(self, model: Model, request: Request) -> AsyncIterator[Charge]:
+        if self._limit is not None and not model.local:
+            await self._wait_for_room(model, request, self._limit)
+        worst = self._worst_case(model, request)
+        charge = Charge(worst)
+        self._reserved.append(worst)
+        self._in_flight[model] += 1
+        try:
+            yield charge
+        finally:
+            self._reserved.remove(worst)
+            self._in_flight[model] -= 1
+            self.spent += charge.amount
+            async with self._changed:
+                self._changed.notify_all()
+
+    def cost_of(self, model: Model, reply: Reply) -> float | None:
+        """What the reply's own token counts come to, if they and the price are known."""
+        self._largest_input[model] = max(self._largest_input.get(model, 0), reply.input_tokens or 0)
+        if model.rates is None or reply.input_tokens is None or reply.output_tokens is None:
+            return None
+        return model.rates.cost(reply.input_tokens, reply.output_tokens)
+
+    async def _wait_for_room(self, model: Model, request: Request, limit: float) -> None:
+        async with self._changed:
+            while True:
+                left = limit - self.spent - self._worst_case(model, request)
+                if left < 0:
+                    raise BudgetSpentError(
+                        f"the next request could pass the limit of ${limit:g}, with "
+                        f"${self.spent:.2f} counted so far. Run again, or raise --max-cost."
+                    )
+                # Until a model has said what an image costs it, it gets one request at a time.
+                known = model in self._largest_input or not self._in_flight[model]
+                if known and sum(self._reserved) <= left:
+                    return
+                await self._changed.wait()
+
+    def _worst_case(self, model: Model, request: Request) -> float:
+        width, height = request.picture.size
+        text = "".join(request.turns)
+        seen = self._largest_input.get(model, 0)
+        most = max(_most_input_tokens(width * height, text), seen * 3 // 2)
+        return (model.rates or FREE).cost(most, request.max_tokens)

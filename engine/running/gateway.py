@@ -1,0 +1,119 @@
+"""The one way out to a provider: paced, paid for, timed and retried."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+from askance.engine.design.options import Limits
+from askance.engine.errors import StoppedError
+from askance.engine.models.failures import (
+    ModelUnavailableError,
+    ProviderUnavailableError,
+    RequestError,
+    TransientError,
+)
+from askance.engine.models.interface import Model, Reply, Request
+from askance.engine.monitor import Monitor
+from askance.engine.running.costs import Budget, BudgetSpentError
+from askance.engine.running.pacing import Pacer, sleep_until
+
+DEFAULT_CONCURRENCY = 8
+DEFAULT_TIMEOUT = 180.0
+MAX_FAULTS = 6
+MAX_THROTTLES = 12
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
+LONGEST_RETRY_AFTER = 600.0
+MAX_FAILURES_IN_A_ROW = 20
+
+
+class Gateway:
+    def __init__(
+        self, provider: str, limits: Limits, budget: Budget, monitor: Monitor, stops: dict[str, str]
+    ) -> None:
+        """`stops` is shared with the run: for each provider or model that gave up, the reason."""
+        self.concurrency = limits.concurrency or DEFAULT_CONCURRENCY
+        self._provider = provider
+        self._timeout = limits.timeout or DEFAULT_TIMEOUT
+        self._pacer = Pacer(self.concurrency, limits.requests_per_minute)
+        self._budget = budget
+        self._monitor = monitor
+        self._stops = stops
+        self._failures_in_a_row = Counter[Model]()
+
+    def is_open(self, model: Model) -> bool:
+        stopped = self._provider in self._stops or model.name in self._stops
+        return not stopped and not self._monitor.stopped
+
+    def shut(self, model: Model, reason: str) -> None:
+        self._stops.setdefault(model.name, reason)
+
+    def note_failure(self, model: Model, error: RequestError) -> None:
+        self._failures_in_a_row[model] += 1
+        if self._failures_in_a_row[model] >= MAX_FAILURES_IN_A_ROW:
+            self.shut(model, f"{MAX_FAILURES_IN_A_ROW} trials in a row failed. The last: {error}")
+
+    async def send(self, model: Model, request: Request) -> Reply:
+        """Raises `RequestError` if the trial failed, `StoppedError` if the model is out of use."""
+        try:
+            reply = await self._retrying(model, request)
+        except ProviderUnavailableError as error:
+            self._stops.setdefault(self._provider, str(error))
+            raise StoppedError from error
+        except (ModelUnavailableError, BudgetSpentError) as error:
+            self.shut(model, str(error))
+            raise StoppedError from error
+        self._failures_in_a_row[model] = 0
+        return reply
+
+    async def _retrying(self, model: Model, request: Request) -> Reply:
+        check = partial(self._check, model)
+        faults = throttles = 0
+        while True:
+            async with self._pacer.turn(check) as began:
+                try:
+                    reply = await self._attempt(model, request)
+                    self._pacer.succeeded()
+                    return reply
+                except TransientError as error:
+                    throttles += error.throttled
+                    faults += not error.throttled
+                    wait = _wait_after(error, faults + throttles)
+                    if error.throttled:
+                        self._pacer.throttled(began, wait)
+                    if faults >= MAX_FAULTS or throttles >= MAX_THROTTLES:
+                        raise
+                    self._monitor.report(f"{model.name} will be asked again: {error}")
+            await sleep_until(time.monotonic() + wait, check)
+
+    async def _attempt(self, model: Model, request: Request) -> Reply:
+        async with self._budget.charged(model, request) as charge:
+            worst, charge.amount = charge.amount, 0
+            self._check(model)
+            try:
+                async with asyncio.timeout(None if model.local else self._timeout):
+                    reply = await model.ask(request)
+            except TimeoutError as error:
+                charge.amount = worst
+                raise TransientError(f"No reply within {self._timeout:g} seconds.") from error
+            except RequestError as error:
+                charge.amount = worst * error.maybe_billed
+                raise
+            cost = self._budget.cost_of(model, reply)
+            charge.amount = worst if cost is None else cost
+            return replace(reply, cost=cost)
+
+    def _check(self, model: Model) -> None:
+        if not self.is_open(model):
+            raise StoppedError
+
+
+def _wait_after(error: TransientError, attempts: int) -> float:
+    if error.retry_after is None:
+        return min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** (attempts - 1)) * random.uniform(0.5, 1)
+    if error.retry_after > LONGEST_RETRY_AFTER:
+        minutes = error.retry_after / 60
+        raise ProviderUnavailableError(f"{error} It asks to wait {minutes:,.0f} minutes.")
+    return error.retry_after

@@ -1,0 +1,71 @@
+"""How far a run has come."""
+
+import time
+from dataclasses import dataclass, field
+
+from askance.store.records import NewAnswer
+
+
+@dataclass
+class Progress:
+    """Written by the run's thread, and read by anyone at any time."""
+
+    total: int
+    """The trials that were pending at the start."""
+    answered: int = 0
+    failed: int = 0
+    elsewhere: int = 0
+    """Answered by another run in the meantime."""
+    unusable: int = 0
+    """About an image that turned out to be broken."""
+    cost: float = 0
+    unpriced: int = 0
+    """Answers whose cost is unknown, and so not in `cost`."""
+    last_error: str | None = None
+    skipped: list[str] = field(default_factory=list)
+    stops: dict[str, str] = field(default_factory=dict)
+    """For each provider or model that was given up, the reason."""
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def done(self) -> int:
+        return min(self.total, self.answered + self.failed + self.elsewhere + self.unusable)
+
+    @property
+    def remaining(self) -> int:
+        """The trials that a later run would ask."""
+        return max(0, self.total - self.answered - self.elsewhere - self.unusable)
+
+    @property
+    def per_second(self) -> float:
+        return (self.answered + self.failed) / max(time.monotonic() - self.started, 1e-9)
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (self.total - self.done) / self.per_second if self.per_second else None
+
+    def count(self, answer: NewAnswer) -> None:
+        if answer.reading.outcome == "failed":
+            self.failed += 1
+            self.last_error = answer.error
+        else:
+            self.answered += 1
+            self.cost += answer.cost or 0
+            self.unpriced += answer.cost is None
+
+    def summary(self) -> str:
+        """Rate, time left, cost and failures, as far as each is known."""
+        parts = []
+        if (left := self.seconds_left) is not None:
+            minutes, seconds = divmod(round(left), 60)
+            parts += [f"{self.per_second:.1f}/s", f"{minutes}:{seconds:02} left"]
+        if self.cost or self.unpriced:
+            parts.append(self.spending())
+        if self.failed:
+            parts.append(f"{self.failed:,} failed")
+        return " · ".join(parts)
+
+    def spending(self) -> str:
+        if self.unpriced and not self.cost:
+            return "cost unknown"
+        return f"${self.cost:,.2f}" + (" plus unknown" if self.unpriced else "")

@@ -1,0 +1,80 @@
+"""Identifies a data set's images and items by their content."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from askance.engine.datasets.dataset import Dataset
+from askance.engine.errors import AskanceError, ImageError
+from askance.engine.images.reading import ImageSource, check_header, source_hash
+from askance.engine.monitor import Monitor
+from askance.engine.running.trials import Subject
+from askance.store.catalog import Catalog
+from askance.store.records import StoredItem, fingerprint
+
+
+def gather_subjects(
+    datasets: Sequence[Dataset], catalog: Catalog, size: int, monitor: Monitor
+) -> tuple[list[Subject], list[str]]:
+    """The usable images with their items, and a message for each unusable one."""
+    subjects: dict[str, Subject] = {}
+    skipped: list[str] = []
+    names: list[str] = []
+    for dataset in datasets:
+        items = dataset.chosen_items
+        if not all(item.question for item in items):
+            raise AskanceError(f"{dataset.name} has images with no question. Give --question.")
+        images = {item.image.name: item.image for item in items}
+        sources = _identify(images, size, skipped, monitor)
+        name = _own_name(dataset, set(sources.values()), catalog, names)
+        names.append(name)
+        repeats = Counter[tuple[str, ...]]()
+        for item in items:
+            if source := sources.get(item.image.name):
+                # Not the references, the file name or the row: fixing those costs no new answer.
+                identity = (name, item.name, source, item.question, item.task)
+                repeats[identity] += 1
+                stored = StoredItem(
+                    fingerprint(identity, repeats[identity]),
+                    *(name, item.name, item.image.name, source),
+                    *(item.question, item.task, item.references),
+                )
+                subjects.setdefault(source, Subject(source, item.image)).items.append(stored)
+    if not subjects:
+        raise AskanceError(f"No image can be used. {' '.join(skipped[:3])}")
+    return list(subjects.values()), skipped
+
+
+def _identify(
+    images: dict[str, ImageSource], size: int, skipped: list[str], monitor: Monitor
+) -> dict[str, str]:
+    sources = {}
+    for place, (name, image) in enumerate(images.items()):
+        monitor.report("Checking images", place / len(images))
+        try:
+            data = image.read()
+            check_header(data, name, size)
+            sources[name] = source_hash(data)
+        except ImageError as error:
+            skipped.append(str(error))
+    return sources
+
+
+def _own_name(dataset: Dataset, sources: set[str], catalog: Catalog, taken: list[str]) -> str:
+    """Two folders called `images` are not one data set; a folder that has moved still is."""
+    name, number = dataset.name, 1
+    while name in taken or not _continues(dataset, sources, catalog.dataset_images(name)):
+        number += 1
+        name = f"{dataset.name}-{number}"
+    return name
+
+
+def _continues(dataset: Dataset, sources: set[str], stored: list[tuple[str, str]]) -> bool:
+    if not stored or any(source in sources for _, source in stored):
+        return True
+    images = {item.image.name: item.image for item in dataset.items}
+    for name, source in stored:
+        with suppress(ImageError):
+            if name in images and source_hash(images[name].read()) == source:
+                return True
+    return False

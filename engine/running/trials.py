@@ -1,0 +1,76 @@
+"""Trials, and the two things that they cross with conditions: subjects and arms."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+
+from askance.engine.asking.prompts import Prompt
+from askance.engine.images.reading import ImageSource
+from askance.engine.masking.settings import MaskSettings
+from askance.engine.models.interface import Model
+from askance.store.records import Condition, Setup, StoredItem, Task, fingerprint
+
+CAPTION_PROMPT = Prompt("caption", "stated", answer="{question}", count="{question}")
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """One source image and the questions about it."""
+
+    source: str
+    image: ImageSource
+    items: list[StoredItem] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Arm:
+    """One way of asking one model."""
+
+    model: Model
+    prompt: Prompt
+    mask: MaskSettings | None
+    max_tokens: int
+    setup: Setup
+
+    def serves(self, task: Task) -> bool:
+        # Captions have arms of their own, so that a second prompt does not ask for them again.
+        return (task == "caption") == (self.prompt == CAPTION_PROMPT)
+
+
+def make_arm(
+    model: Model, prompt: Prompt, mask: MaskSettings | None, max_tokens: int, image_size: int
+) -> Arm:
+    settings = model.settings() | {
+        "max_tokens": max_tokens,
+        "prompt": asdict(prompt),
+        "mask": mask and asdict(mask),
+    }
+    # Small local models state 50% for nearly everything; their token probability is informative.
+    by_tokens = model.local and prompt.brief and prompt.confidence == "stated"
+    setup = Setup(
+        id=fingerprint(model.name, image_size, settings),
+        model=model.name,
+        prompt=prompt.name,
+        mask=mask.map.estimator if mask else "none",
+        decoder="greedy",
+        confidence_source="token" if by_tokens else prompt.confidence,
+        image_size=image_size,
+        settings=json.loads(json.dumps(settings)),
+    )
+    return Arm(model, prompt, mask, max_tokens, setup)
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    item: StoredItem
+    condition: Condition
+    arm: Arm
+
+    @property
+    def key(self) -> str:
+        return trial_key(self.item.id, self.condition, self.arm.setup.id)
+
+
+def trial_key(item_id: str, condition: Condition, setup_id: str) -> str:
+    parts = f"{item_id} {condition.corruption} {condition.severity} {condition.seed} {setup_id}"
+    return hashlib.sha256(parts.encode()).hexdigest()[:32]
