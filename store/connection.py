@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -112,7 +113,20 @@ class Connection:
             with self.write() as db:
                 migrations.upgrade(db)
         if self._db.journal_mode != "wal":
-            self._db.enable_wal()
+            self._enable_log()
+
+    def _enable_log(self) -> None:
+        """With a write-ahead log, readers and a writer do not wait for each other."""
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self._db.enable_wal()
+                return
+            except sqlite3.OperationalError as error:
+                # SQLite does not wait for this lock itself.
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

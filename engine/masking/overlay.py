@@ -8,25 +8,25 @@ from askance.engine.images.opencv import load_opencv
 from askance.engine.images.picture import Picture
 from askance.engine.masking.maps import UncertaintyMap
 
-_HEAT_OPACITY = 0.6
+_HEAT_OPACITY = 0.5
+_HOTTEST = 215  # The colour map ends in a pale yellow that would pass for a masked token.
 
 
 def draw_overlay(picture: Picture, uncertainty: UncertaintyMap, threshold: float) -> Picture:
-    """Brighter is more uncertain. Masked tokens are outlined, so colour is not the only cue."""
+    """Warmer is more uncertain. Masked tokens are near white, which shows even in half-blocks."""
     cv2 = load_opencv()
     values = uncertainty.values
     spread = (values - values.min()) / max(float(np.ptp(values)), 1e-12)
     heat = _paint(picture, uncertainty, spread)
     masked = _paint(picture, uncertainty, uncertainty.uncertain(threshold).astype(np.float32)) > 0
 
-    levels = (np.nan_to_num(heat) * 255).astype(np.uint8)
+    levels = (np.nan_to_num(heat) * _HOTTEST).astype(np.uint8)
     colours = cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1]
     grey = np.asarray(picture.to_pil().convert("L"))[..., None]
     blended = _HEAT_OPACITY * colours + (1 - _HEAT_OPACITY) * grey
     # What the processor crops away has no tokens, and is left dim.
     pixels = np.where(np.isnan(heat)[..., None], grey // 3, blended).astype(np.uint8)
-    inner = cv2.erode(masked.astype(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
-    pixels[masked & ~inner] = 255
+    pixels[masked] = 224 + grey[masked] // 8
     return Picture(pixels)
 
 

@@ -14,6 +14,7 @@ Flags = NDArray[np.bool_]
 Codes = NDArray[np.intp]
 
 RESAMPLES = 2000
+MIN_IMAGES = 5
 _Z = 1.959963984540054
 _CELLS_AT_ONCE = 4_000_000
 
@@ -50,26 +51,28 @@ def resample(per_image: Floats) -> Floats:
     return np.concatenate([block @ per_image for block in weights(len(per_image))])
 
 
-def middle_95(draws: Floats) -> Interval | None:
+def interval_95(draws: Floats, images: int) -> Interval | None:
+    """Hesterberg's expanded percentiles: the plain ones are too narrow with few images."""
+    from scipy.special import ndtr, stdtrit
+
     defined = draws[np.isfinite(draws)]
-    if not len(defined):
+    if images < MIN_IMAGES or not len(defined):
         return None
-    low, high = np.quantile(defined, [0.025, 0.975])
+    tail = ndtr(np.sqrt(images / (images - 1)) * stdtrit(images - 1, 0.025))
+    low, high = np.quantile(defined, [tail, 1 - tail])
     return float(low), float(high)
 
 
 def ratio(numerators: Floats, denominators: Floats, images: Codes) -> Estimate:
-    """The sum of one over the sum of the other. One image gives no interval."""
+    """The sum of one over the sum of the other."""
     if not denominators.sum():
         return Estimate()
     value = float(numerators.sum() / denominators.sum())
     numbers, count = number_images(images)
-    if count < 2:
-        return Estimate(value)
     sums = np.column_stack([np.bincount(numbers, part) for part in (numerators, denominators)])
     totals = resample(sums.astype(float))
     with np.errstate(invalid="ignore", divide="ignore"):
-        return Estimate(value, middle_95(totals[:, 0] / totals[:, 1]))
+        return Estimate(value, interval_95(totals[:, 0] / totals[:, 1], count))
 
 
 def mean(values: Floats, images: Codes) -> Estimate:
@@ -78,9 +81,11 @@ def mean(values: Floats, images: Codes) -> Estimate:
 
 def proportion(hits: Flags, images: Codes) -> Estimate:
     estimate = mean(hits.astype(float), images)
-    if estimate.value is None or estimate.interval is None or 0 < estimate.value < 1:
+    if estimate.value is None or (
+        estimate.interval and estimate.interval[0] < estimate.interval[1]
+    ):
         return estimate
-    # Every resample of "all right" is all right, which would claim certainty.
+    # Too few images, or all alike, so that resampling would claim certainty. Each counts as one.
     return Estimate(estimate.value, wilson(estimate.value, number_images(images)[1]))
 
 

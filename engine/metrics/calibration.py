@@ -9,7 +9,7 @@ from askance.engine.metrics.bootstrap import (
     Estimate,
     Flags,
     Floats,
-    middle_95,
+    interval_95,
     number_images,
     proportion,
     resample,
@@ -55,7 +55,7 @@ def ece(confidence: Floats, correct: Flags, images: Codes, bins: int = DEFAULT_B
         return Estimate()
     numbers, count = number_images(images)
     per_image = gaps_by_image(confidence, correct, numbers, count, bins)
-    interval = middle_95(ece_of_totals(resample(per_image))) if count > 1 else None
+    interval = interval_95(ece_of_totals(resample(per_image)), count)
     return Estimate(float(ece_of_totals(per_image.sum(axis=0))), interval)
 
 

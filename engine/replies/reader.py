@@ -18,7 +18,7 @@ _GUESSES = re.compile(r"\bguess 1 ?:(.*?)(?:\bguess 2\b|\Z)", re.IGNORECASE | re
 _ANSWER_LABEL = re.compile(r"(?:^|(?<=[.\n] )|(?<=\n))answer ?:\s*", re.IGNORECASE)
 _EMPTY_BRACKETS = re.compile(r"[(\[]\s*[)\]]")
 _CLAUSE_END = re.compile(r"[)\]]?(?:[.!]|[ ]*(?:\n|$))")
-_EDGES = " \n,;:|–—("
+_EDGES = " \n,;:|–—"
 
 
 def read_reply(text: str, task: Task, *, percent_asked: bool = False) -> Reading:
@@ -84,7 +84,7 @@ def _answer(text: str, stated: Stated) -> str:
     following = [span for span in stated.spans if span[0] > start]
     # What comes after a closing confidence is explanation. After conflicting ones it is not.
     if following and stated.value is not None and _CLAUSE_END.match(text, following[0][1]):
-        before = text[start : following[0][0]].strip(_EDGES).removesuffix(" -")
+        before = text[start : following[0][0]].rstrip("([").strip(_EDGES).removesuffix(" -")
         if before and len(labels) < 2:
             return before
     shifted = tuple((begin - start, end - start) for begin, end in following)

@@ -59,7 +59,7 @@ _CALIBRATION: dict[str, Cell] = {
 _COUNTING: dict[str, Cell] = {
     "intervals": _count("with_interval"),
     "coverage": lambda group: with_interval(group.coverage),
-    "bare numbers": _count("without_interval"),
+    "bare": _count("without_interval"),
     "exact": lambda group: percent(group.exact.value),
 }
 
@@ -85,8 +85,10 @@ def counting_sheet(groups: Sequence[CountingGroup]) -> Sheet:
     notes = ["Coverage is the share of 95% intervals that hold the true number."]
     figures = dict(_COUNTING)
     if any(group.unanswerable for group in groups):
-        figures["unanswerable"] = _count("unanswerable")
-        figures["of those, refused"] = lambda group: percent(group.unanswerable_declined.value)
+        figures["no truth"] = lambda group: (
+            f"{percent(group.unanswerable_declined.value)} of {group.unanswerable:,}"
+        )
+        notes.append("No truth: the share of unanswerable questions that the model refused.")
     return _sheet("Counting", groups, figures, notes)
 
 

@@ -52,7 +52,7 @@ def make_arm(
         model=model.name,
         prompt=prompt.name,
         mask=mask.map.estimator if mask else "none",
-        decoder="greedy",
+        decoder="greedy" if model.local else "default",
         confidence_source="token" if by_tokens else prompt.confidence,
         image_size=image_size,
         settings=json.loads(json.dumps(settings)),

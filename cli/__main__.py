@@ -1,0 +1,3 @@
+from askance.cli.main import main
+
+main()

@@ -1,0 +1,30 @@
+"""askance [PATH]"""
+
+from typing import Annotated
+
+from typer import Argument
+
+from askance.cli import options
+
+
+def app(
+    path: Annotated[str, Argument(help="`demo`, an image, a folder or a data set.")] = "demo",
+    db: options.Db = options.DEFAULT_DB,
+) -> int:
+    """Open the app. `askance [PATH]` does the same."""
+    from askance.cli.progress import follow
+    from askance.engine import Study, open_dataset
+    from askance.tui.terminal import prepare_terminal
+
+    dataset = open_dataset(path)
+    prepare_terminal()
+
+    from askance.tui.app import AskanceApp
+
+    with Study(db) as study:
+        application = AskanceApp(study, dataset)
+        application.run()
+        for run in application.stop_runs():
+            if run.plan.spends:
+                follow(run)
+    return application.return_code or 0

@@ -1,0 +1,45 @@
+"""askance export"""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from askance.cli import options
+
+
+def export(
+    db: options.Db = options.DEFAULT_DB,
+    format: Annotated[
+        str | None, Option(help="csv or jsonl.  [default: by the file's name, or csv]")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="[default: standard output]")
+    ] = None,
+) -> None:
+    """One row for each answer."""
+    from askance.cli.output import check_target, replacing, tell
+    from askance.engine import Study
+    from askance.engine.report.export import write_rows
+    from askance.engine.text import counted, printable
+
+    chosen = (
+        format or ("jsonl" if output and output.suffix.lower() == ".jsonl" else "csv")
+    ).lower()
+    with Study(db, create=False) as study:
+        if output:
+            check_target(output, db)
+            # Without the byte-order mark Excel misreads UTF-8.
+            encoding = "utf-8-sig" if chosen == "csv" else "utf-8"
+            with replacing(output) as path, path.open("w", encoding=encoding, newline="") as file:
+                written = write_rows(study.rows(), file, chosen)
+            tell(f"Wrote {counted(written, 'answer')} to {output}.")
+        elif sys.stdout.isatty():
+            write_rows(study.rows(), shown := io.StringIO(), chosen)
+            print(printable(shown.getvalue()), end="")
+        else:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", newline="")
+            write_rows(study.rows(), sys.stdout, chosen)

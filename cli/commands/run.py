@@ -1,0 +1,71 @@
+"""askance run"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from askance.cli import options
+
+
+def run(
+    study_file: Annotated[
+        Path | None, Argument(metavar="[STUDY.toml]", help="A design. Flags override it.")
+    ] = None,
+    db: options.Db = options.DEFAULT_DB,
+    dataset: Annotated[str | None, Option(help="`demo`, or a path.  [default: demo]")] = None,
+    question: Annotated[str | None, Option(help="Ask this about every image.")] = None,
+    task: Annotated[
+        str | None, Option(help="open, yesno, count or caption: --question's task, or a filter.")
+    ] = None,
+    limit: Annotated[int | None, Option(help="A seeded subset of this many items.")] = None,
+    model: Annotated[
+        str | None, Option(help="PROVIDER/NAME.  [default: hf/HuggingFaceTB/SmolVLM-500M-Instruct]")
+    ] = None,
+    corruption: Annotated[
+        str | None,
+        Option(help="Names, or `all`.  [default: gaussian_noise,defocus_blur,jpeg_compression]"),
+    ] = None,
+    severity: Annotated[str | None, Option(help="Such as 0,3,5.  [default: 0-5]")] = None,
+    prompt: Annotated[str | None, Option(help="How to ask.  [default: by the model]")] = None,
+    mask: Annotated[str | None, Option(help="none, probe or pgd.  [default: none]")] = None,
+    steps: options.Steps = None,
+    threshold: options.Threshold = None,
+    decoder: Annotated[str | None, Option(help="[default: greedy]")] = None,
+    seed: options.Seed = None,
+    image_size: options.ImageSize = None,
+    max_tokens: Annotated[int | None, Option(help="The limit for each reply.")] = None,
+    tiles: options.Tiles = None,
+    device: options.Device = None,
+    precision: options.Precision = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count and price it; ask nothing.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Spend without asking first.")] = False,
+) -> int:
+    """Ask models about corrupted images. Running it again resumes.
+
+    Lists are comma-separated. Exits with 3 if some trials are left unanswered.
+    """
+    from askance.cli.batch import run_batch
+    from askance.engine.design.design import Design, overridden, read_design
+
+    design = overridden(
+        read_design(study_file) if study_file else Design(),
+        {
+            "datasets": dataset,
+            "models": model,
+            "corruptions": corruption,
+            "severities": severity,
+            "prompts": prompt,
+            "masks": mask,
+            "decoders": decoder,
+            "seed": seed,
+            "image_size": image_size,
+            "max_tokens": max_tokens,
+            "tiles": tiles,
+            "device": device,
+            "precision": precision,
+        },
+        datasets={"question": question, "task": task, "limit": limit},
+        masking={"steps": steps, "threshold": threshold},
+    )
+    return run_batch(design, db, dry_run=dry_run, confirmed=yes)

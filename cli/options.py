@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_DB = Path("askance.db")
+
+Db = Annotated[Path, Option(metavar="FILE", help="The study file.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Seed = Annotated[int | None, Option(help="Seeds the corruptions and subsets.  [default: 0]")]
+ImageSize = Annotated[
+    int | None, Option(help="Shrink the long side to this before corrupting.  [default: 640]")
+]
+Tiles = Annotated[
+    bool | None, Option("--tiles", help="Let SmolVLM split the image, at about 8 times the cost.")
+]
+Device = Annotated[str | None, Option(help="cuda, mps or cpu.  [default: the fastest]")]
+Precision = Annotated[
+    str | None, Option(help="bfloat16, float16 or float32.  [default: by the hardware]")
+]
+Steps = Annotated[int | None, Option(help="PGD's steps (200), or the probe's draws (4).")]
+Threshold = Annotated[
+    float | None, Option(help="Mask tokens this many standard deviations above the mean (1.1).")
+]
