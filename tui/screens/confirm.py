@@ -1,0 +1,26 @@
+"""Asks before money is spent."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import ModalScreen
+from textual.widgets import Footer, Static
+
+from askance.engine.text import one_line
+
+
+class ConfirmScreen(ModalScreen[bool]):
+    # Not enter: that key opens this screen, and may still be held down.
+    BINDINGS = [
+        Binding("y", "dismiss(True)", "Send"),
+        Binding("n,escape", "dismiss(False)", "Cancel"),
+    ]
+
+    def __init__(self, lines: list[str]) -> None:
+        super().__init__()
+        self._text = "\n".join([*map(one_line, lines), "", "Press y to send, or n to cancel."])
+
+    def compose(self) -> ComposeResult:
+        dialog = Static(self._text, markup=False, classes="dialog short")
+        dialog.border_title = "Send these requests?"
+        yield dialog
+        yield Footer()

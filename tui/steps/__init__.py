@@ -1,0 +1,1 @@
+"""The five steps, from images to statistics."""

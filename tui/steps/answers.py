@@ -1,0 +1,180 @@
+"""Step 4: watch answers arrive, grade them, and open the masked view."""
+
+from bisect import bisect_left
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.widgets import Static
+
+from askance.engine import Answer, AskanceError, Study, Verdict
+from askance.engine.images.picture import Picture
+from askance.engine.text import counted, one_line
+from askance.tui.choices import Choices
+from askance.tui.screens.mask import MaskScreen
+from askance.tui.steps.step import Step
+from askance.tui.widgets import answer_text as show
+from askance.tui.widgets.picture import PictureView
+from askance.tui.widgets.row_list import RowList, cell
+
+_POLL_SECONDS = 0.3
+
+
+class AnswersStep(Step):
+    TITLE = "Answers"
+    HINT = "Rules grade what is certain. Press n for the next ? and grade it with a or x."
+    BINDINGS = [
+        Binding("a", "grade('correct')", "Correct"),
+        Binding("x", "grade('incorrect')", "Wrong"),
+        Binding("d", "grade('declined')", "Declined", show=False, tooltip="The reply is a refusal"),
+        Binding("n,space", "next_ungraded", "Next ?", tooltip="Go to the next ungraded answer"),
+        Binding("z,backspace", "undo", "Undo"),
+        Binding("m", "mask", "Mask", tooltip="The uncertainty map and the masked answer"),
+        Binding("enter", "app.step(1)", "Statistics", show=False),
+    ]
+
+    def __init__(self, study: Study, choices: Choices) -> None:
+        super().__init__(study, choices)
+        self.current: Answer | None = None
+        self._ids: list[int] = []
+        self._drawn: int | None = None
+        self._revision: object = None
+        self._awaiting_first = False
+
+    def compose(self) -> ComposeResult:
+        with Horizontal():
+            yield RowList(self._row).add_class("panel")
+            with Vertical(classes="panel detail"):
+                yield PictureView()
+                with VerticalScroll(id="card", can_focus=False):
+                    yield Static()
+
+    def on_mount(self) -> None:
+        self.set_interval(_POLL_SECONDS, self._poll)
+
+    def enter(self) -> None:
+        self.query_one(RowList).focus()
+        self._catch_up()
+
+    def expect_answers(self) -> None:
+        """Jump to the first answer that arrives from now on."""
+        self._catch_up()
+        self._awaiting_first = True
+
+    def on_row_list_moved(self) -> None:
+        self._awaiting_first = False
+        self._present()
+
+    def action_grade(self, verdict: Verdict) -> None:
+        answer, rows = self.current, self.query_one(RowList)
+        # A held key repeats faster than pictures are drawn, and must not grade unseen ones.
+        if answer is None or not self._drawn == answer.id == self._ids[rows.cursor]:
+            return
+        try:
+            if (answer.verdict, answer.graded_by) != (verdict, "person"):
+                self.study.grade(answer, verdict)
+        except AskanceError as error:
+            self.notify(str(error), severity="warning", markup=False)
+            return
+        self._go_to(self.study.next_ungraded(answer.id))
+
+    def action_undo(self) -> None:
+        try:
+            undone = self.study.undo_grade()
+        except AskanceError as error:
+            self.notify(str(error), severity="error", markup=False)
+            return
+        if undone is None:
+            self.notify("You have no grade to undo.")
+        self._go_to(undone)
+
+    def action_next_ungraded(self) -> None:
+        following = self.study.next_ungraded(self.current.id if self.current else 0)
+        if following is None:
+            self.notify("Everything is graded. Press enter for the statistics.")
+        self._go_to(following)
+
+    def action_mask(self) -> None:
+        if self.current:
+            self.app.push_screen(MaskScreen(self.study, self.current))
+        else:
+            self.notify("There is no answer to mask yet.")
+
+    def _poll(self) -> None:
+        if self.display and self.study.revision() != self._revision:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        self._revision = self.study.revision()
+        rows, known = self.query_one(RowList), len(self._ids)
+        self._ids += self.study.answer_ids(after=self._ids[-1] if known else 0)
+        rows.set_count(len(self._ids))
+        if self._awaiting_first and len(self._ids) > known:
+            rows.move_to(known)
+        rows.border_title = counted(len(self._ids), "answer")
+        rows.border_subtitle = f"{self.study.ungraded_cases():,} to grade"
+        self._present()
+
+    def _go_to(self, answer_id: int | None) -> None:
+        self._awaiting_first = False
+        self._catch_up()
+        if answer_id is not None:
+            self.query_one(RowList).move_to(bisect_left(self._ids, answer_id))
+            self._present()
+
+    def _present(self) -> None:
+        view = self.query_one(PictureView)
+        if not self._ids:
+            view.say("No answers yet. They appear here once you start in the Ask step: press [")
+            return
+        before = self.current
+        answer = self.current = self.study.answer(self._ids[self.query_one(RowList).cursor])
+        if answer == before:
+            return
+        self.query_one(".detail").border_title = Text(
+            f"{one_line(answer.item.image)} · {answer.condition}"
+        )
+        self.query_one("#card Static", Static).update(
+            show.labelled(
+                ("Question", one_line(answer.item.question)),
+                ("Reference", show.references(answer)),
+                ("Reply", show.reply(answer)),
+                ("Confidence", show.confidences(answer)),
+                ("Grade", show.standing(answer)),
+                ("Model", show.model_name(answer)),
+            )
+        )
+        if not before or before.id != answer.id:
+            self._drawn = None
+            view.show(partial(self._picture, answer), partial(setattr, self, "_drawn", answer.id))
+
+    def _picture(self, answer: Answer) -> Picture:
+        picture, faithful = self.study.picture(answer)
+        if not faithful:
+            self.notify("These pixels are rebuilt, and may differ from those the model saw.")
+        return picture
+
+    def _row(self, place: int, width: int) -> Text:
+        answer = self.study.answer(self._ids[place])
+        condition = answer.condition
+        wide = width >= 56
+        damage = condition.corruption.removeprefix("gaussian_").partition("_")[0]
+        where = (
+            f"{damage[:8] if wide else damage[:3]} {condition.severity}"
+            if condition.severity
+            else "clean"
+        )
+        said = one_line(answer.text[:200]) or answer.reading.outcome
+        spare = width - (22 if wide else 17)
+        parts = [
+            show.mark(answer),
+            cell(where, 10 if wide else 5, "dim"),
+            cell(one_line(answer.item.question), spare * 3 // 5),
+            cell(
+                ("◐ " if answer.setup.mask != "none" else "") + said, spare - spare * 3 // 5, "bold"
+            ),
+            Text(f"{show.main_confidence(answer):>6}"),
+        ]
+        return Text(" ").join(parts)

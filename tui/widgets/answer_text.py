@@ -1,0 +1,84 @@
+"""How an answer is written out. Replies are always `Text`, so markup in them has no effect."""
+
+from rich.table import Table
+from rich.text import Text
+
+from askance.engine import Answer
+from askance.engine.replies.numbers import plain
+from askance.engine.text import one_line, percent, printable
+
+_MARKS = {"correct": ("✓", "green"), "incorrect": ("✗", "red"), "declined": ("–", "yellow")}
+_LONGEST_SHOWN = 8000
+
+
+def mark(answer: Answer) -> Text:
+    if answer.verdict:
+        return Text(*_MARKS[answer.verdict])
+    if answer.case_key:
+        return Text("?", "bold")
+    return Text("·" if answer.reading.outcome == "answered" else "!", "dim")
+
+
+def standing(answer: Answer) -> Text:
+    if answer.verdict:
+        words = f"{answer.verdict}, by a {answer.graded_by}"
+    elif answer.case_key:
+        words = "not graded yet"
+    else:
+        words = "not graded" if answer.reading.outcome == "answered" else answer.reading.outcome
+    return Text.assemble(mark(answer), " ", words)
+
+
+def main_confidence(answer: Answer) -> str:
+    """The confidence that the figures use."""
+    if answer.item.task == "count":
+        return _interval(answer) or "–"
+    by_source = {
+        "stated": answer.reading.confidence,
+        "token": answer.token_confidence,
+        "agreement": answer.agreement,
+    }
+    return (
+        "" if answer.item.task == "caption" else percent(by_source[answer.setup.confidence_source])
+    )
+
+
+def confidences(answer: Answer) -> str:
+    kinds = {
+        "token probability": answer.token_confidence,
+        "stated": answer.reading.confidence,
+        "agreement": answer.agreement,
+    }
+    parts = [f"{name} {percent(value)}" for name, value in kinds.items() if value is not None]
+    if interval := _interval(answer):
+        parts.insert(0, f"95% interval {interval}")
+    return " · ".join(parts)
+
+
+def reply(answer: Answer) -> Text:
+    return Text(printable((answer.error or answer.text).strip()[:_LONGEST_SHOWN]), "bold")
+
+
+def references(answer: Answer) -> str:
+    return one_line(" | ".join(dict.fromkeys(answer.item.references)))
+
+
+def model_name(answer: Answer) -> str:
+    masked = "" if answer.setup.mask == "none" else f" + {answer.setup.mask} mask"
+    return one_line(answer.setup.model.rpartition("/")[2] + masked)
+
+
+def labelled(*lines: tuple[str, Text | str]) -> Table:
+    """A row for each pair that has a value."""
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, value in lines:
+        if value:
+            grid.add_row(label, Text.assemble(value))
+    return grid
+
+
+def _interval(answer: Answer) -> str | None:
+    interval = answer.reading.interval
+    return f"{plain(interval[0])}–{plain(interval[1])}" if interval else None

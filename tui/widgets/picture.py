@@ -1,0 +1,73 @@
+"""Shows a picture that may take a moment to make."""
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.widgets import Static
+from textual_image.widget import Image
+
+from askance.engine import AskanceError
+from askance.engine.images.picture import Picture
+from askance.engine.text import printable
+from askance.tui.background import in_background
+
+Wanted = tuple[Callable[[], Picture], Callable[[], object] | None]
+
+
+class PictureView(Container):
+    """Scales to fit, keeping the aspect. Of several requests in a row only the last is made."""
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.picture: Picture | None = None
+        self._image = Image(classes="image")
+        self._message = Static(classes="message", markup=False)
+        self._wanted: Wanted | None = None
+        self._making = False
+
+    def compose(self) -> ComposeResult:
+        yield self._image
+        yield self._message
+
+    def show(self, make: Callable[[], Picture], drawn: Callable[[], object] | None = None) -> None:
+        """`drawn` is called once the picture, or the reason that there is none, is on screen."""
+        self._wanted = make, drawn
+        if not self._making:
+            self._making = True
+            self.run_worker(self._make())
+
+    def say(self, message: str) -> None:
+        self._wanted = None
+        self._present(None, message)
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    async def _make(self) -> None:
+        while wanted := self._wanted:
+            make, drawn = wanted
+            try:
+                picture, message = await in_background(make), ""
+            except AskanceError as error:
+                picture, message = None, str(error)
+            if self._wanted is wanted:
+                self._wanted = None
+                self._present(picture, message)
+                if drawn:
+                    self.call_after_refresh(drawn)
+        self._making = False
+
+    def _present(self, picture: Picture | None, message: str) -> None:
+        self.picture = picture
+        self._image.image = picture and picture.to_pil()
+        self._message.update(printable(message))
+        self._message.display = picture is None
+        self._fit()
+
+    def _fit(self) -> None:
+        # textual-image fails when a side rounds down to no cells at all.
+        width, height = self.content_size
+        across, down = self.picture.size if self.picture else (1, 1)
+        roomy = width * down >= 3 * across and height * across >= down and width * height > 0
+        self._image.display = self.picture is not None and roomy
