@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from askance.cli.main import invoke
+from askance.engine import Study
+from askance.engine.models.registry import PROVIDERS
+from tests.support.scripted import Script, ScriptedModel
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ASKANCE_GRADER", "first")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public photos, labels and scored outputs."""
+    if not os.getenv("ASKANCE_TEST_DATA"):
+        pytest.skip("ASKANCE_TEST_DATA is not set")
+    return Path(os.environ["ASKANCE_TEST_DATA"])
+
+
+@pytest.fixture
+def study(tmp_path):
+    with Study(tmp_path / "askance.db") as opened:
+        yield opened
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "scripted", "tests.support.scripted:ScriptedModel")
+    monkeypatch.setattr(ScriptedModel, "script", Script())
+    return ScriptedModel.script
+
+
+@pytest.fixture
+def askance(capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        code = invoke([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run

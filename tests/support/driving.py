@@ -1,0 +1,33 @@
+"""Drives the app by its keys."""
+
+import time
+from contextlib import asynccontextmanager
+
+from askance.tui.app import AskanceApp
+
+
+@asynccontextmanager
+async def opened(study, dataset, size=(80, 24), models=()):
+    app = AskanceApp(study, dataset)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        if models:
+            app.choices.models[:] = models
+        yield app, pilot
+        for run in app.stop_runs():
+            run.wait()
+
+
+async def until(pilot, condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"Timed out at:\n{screen_text(pilot.app)}"
+        await pilot.pause(0.02)
+    await pilot.pause()
+
+
+async def shows(pilot, text):
+    await until(pilot, lambda: text in screen_text(pilot.app))
+
+
+def screen_text(app):
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())

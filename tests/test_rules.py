@@ -1,0 +1,67 @@
+import pytest
+
+from askance.engine.grading.rules import case_of
+from askance.engine.replies.reader import read_reply
+from askance.store.records import StoredItem
+
+VOTES = ("red",) * 5 + ("maroon",) * 3 + ("pink",) * 2
+
+
+def case(text, references, task="open", question="How many?", source="photo"):
+    item = StoredItem("id", "set", "", "a.png", source, question, task, tuple(references))
+    return case_of(item, read_reply(text, task))
+
+
+@pytest.mark.parametrize(
+    ("text", "references", "verdict"),
+    [
+        ("A cat. (90%)", ["Cat"], "correct"),
+        ("A tabby", ["cat"], None),
+        ("Not a cat", ["cat"], None),
+        ("A cat", [], None),
+        ("Yes, there is a dog.", ["yes"], "correct"),
+        ("No.", ["yes"], "incorrect"),
+        ("No one can tell", ["no"], None),
+        ("Yes and no", ["yes"], None),
+        ("Yes, but actually no.", ["yes"], None),
+        ("Four", ["4"], "correct"),
+        ("There are 5 dogs.", ["4"], "incorrect"),
+        ("4 or 5", ["4"], None),
+        ("4 or more", ["4"], None),
+        ("None", ["0"], "correct"),
+        ("25", ["20-30"], None),
+        ("Maroon", VOTES, "correct"),
+        ("Pink", VOTES, None),
+        ("I don't know", ["cat"], "declined"),
+    ],
+)
+def test_rules_settle_only_what_is_certain(text, references, verdict):
+    assert case(text, references).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("20 [18, 23]", "correct"),
+        ("25 [23, 30]", "correct"),
+        ("23 [24, 30]", "incorrect"),
+        ("23", "correct"),
+        ("24", "incorrect"),
+        ("Lots", None),
+    ],
+)
+def test_an_interval_must_hold_the_truth_ends_included(text, verdict):
+    assert case(text, ["23"], "count").verdict == verdict
+
+
+def test_zero_is_a_true_count_and_no_count_is_unanswerable():
+    assert case("[0, 2]", ["0"], "count").verdict == "correct"
+    assert case("[0, 2]", [], "count") is None
+    assert case("Too many to count.", [], "count").verdict == "declined"
+
+
+def test_a_case_is_one_answer_to_one_item():
+    key = case("Kyoto (80%)", ["Osaka"]).key
+    assert case("kyoto. (60%)", ["Osaka"]).key == key
+    assert case("Kyoto (80%)", ["Osaka"], source="another photo").key != key
+    assert case("Kyoto (80%)", ["Kyoto"]).key != key
