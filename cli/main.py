@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from askance.cli.commands import app, corrupt, export, mask, report, run
+from askance.cli.commands import app, corrupt, doctor, example, export, mask, report, run
 
 cli = typer.Typer(
     help="Shows whether a vision-language model knows when it is wrong.\n\n"
@@ -26,6 +26,8 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "export": export.export,
     "corrupt": corrupt.corrupt,
     "mask": mask.mask,
+    "example": example.example,
+    "doctor": doctor.doctor,
 }
 for _name, _command in COMMANDS.items():
     cli.command(_name)(_command)

@@ -24,3 +24,7 @@ Steps = Annotated[int | None, Option(help="PGD's steps (200), or the probe's dra
 Threshold = Annotated[
     float | None, Option(help="Mask tokens this many standard deviations above the mean (1.1).")
 ]
+BaseUrl = Annotated[
+    str | None, Option(help="The server of compatible/ models, such as http://localhost:8000/v1")
+]
+MaxCost = Annotated[float | None, Option(help="A run's spending limit, in US dollars.")]

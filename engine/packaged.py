@@ -13,3 +13,8 @@ def packaged_text(name: str) -> str:
 @cache
 def packaged_toml(name: str) -> dict[str, Any]:
     return tomllib.loads(packaged_text(name))
+
+
+def example_studies() -> dict[str, str]:
+    names = sorted(file.name for file in files("askance.assets").joinpath("studies").iterdir())
+    return {name.removesuffix(".toml"): packaged_text(f"studies/{name}") for name in names}

@@ -8,7 +8,9 @@ from hypothesis import settings
 from askance.cli.main import invoke
 from askance.engine import Study
 from askance.engine.models.registry import PROVIDERS
+from askance.engine.running import gateway
 from tests.support.scripted import Script, ScriptedModel
+from tests.support.vendors import Vendors
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -50,3 +52,15 @@ def askance(capsys):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def vendors(monkeypatch):
+    """Points every SDK at a loopback server, and shortens the waits between attempts."""
+    monkeypatch.setattr(gateway, "FIRST_WAIT", 0.002)
+    for name in ("GOOGLE_API_KEY", "COMPATIBLE_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    with Vendors() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server

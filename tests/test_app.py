@@ -105,6 +105,17 @@ async def test_a_run_can_be_stopped_and_the_screen_stays_alive(study, script, tm
     assert len(study.answer_ids()) == len(script.requests) < 210
 
 
+async def test_quitting_during_a_run_keeps_its_answers(study, script, tmp_path):
+    script.delay = 0.3
+    async with opened(study, pets(tmp_path, 30), models=["scripted/a"]) as (_, pilot):
+        await pilot.press("]", "]", "enter")
+        await shows(pilot, "Send these requests?")
+        await pilot.press("y")
+        await until(pilot, study.answer_ids)
+        await pilot.press("q")
+    assert len(study.answer_ids()) == len(script.requests) < 210
+
+
 async def test_answers_from_another_run_appear_and_stay_text(study, script, tmp_path):
     script.reply = lambda _: "[b]x[/b] \x1b[2J [/oops]"
     async with opened(study, dataset := pets(tmp_path, 1)) as (app, pilot):

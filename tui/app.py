@@ -46,11 +46,18 @@ class AskanceApp(App[None]):
         Binding("q", "quit", "Quit"),
     ]
 
-    def __init__(self, study: Study, dataset: Dataset) -> None:
+    def __init__(
+        self,
+        study: Study,
+        dataset: Dataset,
+        *,
+        base_url: str | None = None,
+        max_cost: float | None = None,
+    ) -> None:
         super().__init__()
         self.study = study
         self.job: Job | None = None
-        self.choices = Choices(dataset)
+        self.choices = Choices(dataset, base_url=base_url or "", max_cost=max_cost)
         self.steps = [kind(study, self.choices) for kind in _STEPS]
         self.step = self.steps[0]
         self._tabs = Tabs(*(Tab(step.TITLE, id=f"to-{step.id}") for step in self.steps))
@@ -128,9 +135,8 @@ class AskanceApp(App[None]):
             self._warn([str(error)])
         except StoppedError:
             pass
-        finally:
-            job.over = True
-            self.refresh_bindings()
+        job.over = True
+        self.refresh_bindings()
 
     async def _approve(self, plan: Plan) -> bool:
         check_ready(plan)

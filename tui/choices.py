@@ -20,6 +20,12 @@ class Choices:
     masks: list[str] = field(default_factory=lambda: ["none"])
     question: str = ""
     task: Task = "open"
+    base_url: str = ""
+    max_cost: float | None = None
+
+    @property
+    def needs_server(self) -> bool:
+        return any(name.lower().startswith("compatible/") for name in self.models)
 
     @property
     def previewed(self) -> Item:
@@ -35,5 +41,6 @@ class Choices:
         return dataset.asking(self.question, self.task) if self.question.strip() else dataset
 
     def design(self) -> Design:
-        names = ("corruptions", "severities", "models", "masks")
-        return checked(Design, {name: getattr(self, name) for name in names})
+        names = ("corruptions", "severities", "models", "masks", "max_cost")
+        server = {"base_url": self.base_url.strip() or None} if self.needs_server else {}
+        return checked(Design, {name: getattr(self, name) for name in names} | server)

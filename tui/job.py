@@ -37,6 +37,7 @@ class Job:
         try:
             self._planning.report("Getting ready")
             plan = await in_background(lambda: make_plan(self._planning))
+            self._planning.activity = None
             if self._planning.stopped or (approve and not await approve(plan)):
                 return None
             self.run = self._study.start(plan)

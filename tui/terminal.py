@@ -5,6 +5,7 @@ import os
 import sys
 
 from askance.engine import AskanceError
+from askance.engine.checkup import Finding
 
 
 def prepare_terminal() -> None:
@@ -17,3 +18,17 @@ def prepare_terminal() -> None:
     # A terminal that ignores the queries gets half-blocks, which needs no logged traceback.
     logging.getLogger("textual_image").addHandler(logging.NullHandler())
     import textual_image.widget  # noqa: F401
+
+
+def describe_graphics() -> Finding:
+    subject = "terminal graphics"
+    try:
+        prepare_terminal()
+    except AskanceError as error:
+        return Finding(subject, "absent", str(error))
+    from textual_image import renderable
+
+    protocols: dict[object, str] = {renderable.SixelImage: "sixel", renderable.TGPImage: "Kitty"}
+    if protocol := protocols.get(renderable.Image):
+        return Finding(subject, "ok", protocol)
+    return Finding(subject, "absent", "half-blocks; a sixel or Kitty terminal shows real pixels")

@@ -10,6 +10,8 @@ from askance.cli import options
 def app(
     path: Annotated[str, Argument(help="`demo`, an image, a folder or a data set.")] = "demo",
     db: options.Db = options.DEFAULT_DB,
+    base_url: options.BaseUrl = None,
+    max_cost: options.MaxCost = None,
 ) -> int:
     """Open the app. `askance [PATH]` does the same."""
     from askance.cli.progress import follow
@@ -22,7 +24,7 @@ def app(
     from askance.tui.app import AskanceApp
 
     with Study(db) as study:
-        application = AskanceApp(study, dataset)
+        application = AskanceApp(study, dataset, base_url=base_url, max_cost=max_cost)
         application.run()
         for run in application.stop_runs():
             if run.plan.spends:

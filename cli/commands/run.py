@@ -38,6 +38,22 @@ def run(
     tiles: options.Tiles = None,
     device: options.Device = None,
     precision: options.Precision = None,
+    temperature: Annotated[float | None, Option(help="For hosted models that take one.")] = None,
+    reasoning_effort: Annotated[str | None, Option(help="Such as low, medium or high.")] = None,
+    logprobs: Annotated[
+        bool | None, Option("--logprobs", help="Ask hosted models for token probabilities.")
+    ] = None,
+    base_url: options.BaseUrl = None,
+    concurrency: Annotated[
+        int | None, Option(help="Requests in flight for each provider.  [default: 8]")
+    ] = None,
+    requests_per_minute: Annotated[float | None, Option(help="For each provider.")] = None,
+    timeout: Annotated[float | None, Option(help="Seconds for a request.  [default: 180]")] = None,
+    max_cost: options.MaxCost = None,
+    price: Annotated[
+        str | None,
+        Option(metavar="INPUT,OUTPUT", help="Dollars per million tokens, where none is known."),
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count and price it; ask nothing.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Spend without asking first.")] = False,
 ) -> int:
@@ -64,8 +80,19 @@ def run(
             "tiles": tiles,
             "device": device,
             "precision": precision,
+            "temperature": temperature,
+            "reasoning_effort": reasoning_effort,
+            "logprobs": logprobs,
+            "base_url": base_url,
+            "max_cost": max_cost,
+            "price": price,
         },
         datasets={"question": question, "task": task, "limit": limit},
         masking={"steps": steps, "threshold": threshold},
+        limits={
+            "concurrency": concurrency,
+            "requests_per_minute": requests_per_minute,
+            "timeout": timeout,
+        },
     )
     return run_batch(design, db, dry_run=dry_run, confirmed=yes)

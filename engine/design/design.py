@@ -11,7 +11,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
-    PositiveFloat,
+    NonNegativeFloat,
     ValidationError,
 )
 
@@ -106,7 +106,7 @@ class Design(ModelOptions):
     masking: MaskOptions = MaskOptions()
     image_size: ImageSize = DEFAULT_IMAGE_SIZE
     seed: Seed = 0
-    max_cost: PositiveFloat | None = None
+    max_cost: NonNegativeFloat | None = None
     limits: Limits = Limits()
     providers: dict[str, Limits] = {}
 
@@ -129,6 +129,10 @@ def overridden(design: Design, fields: Mapping[str, Any], **parts: Mapping[str, 
     # A flag also outranks what the file says about one model or one provider.
     for model in merged["models"]:
         model |= dict.fromkeys(given.keys() & ModelOptions.model_fields.keys())
+        if "base_url" in given:
+            model["url_from_file"] = None
+        elif "models" in given:
+            model["url_from_file"] = design.base_url
     for limits in merged["providers"].values():
         limits |= dict.fromkeys(_given(parts.get("limits", {})))
     for name, changes in parts.items():
@@ -157,4 +161,8 @@ def read_design(path: Path) -> Design:
         else choice
         for choice in design.datasets
     )
-    return design.model_copy(update={"datasets": datasets})
+    models = tuple(
+        model.model_copy(update={"url_from_file": model.base_url or design.base_url})
+        for model in design.models
+    )
+    return design.model_copy(update={"datasets": datasets, "models": models})

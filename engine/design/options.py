@@ -70,6 +70,14 @@ class Price(Options):
     input: Annotated[float, Field(ge=0)]
     output: Annotated[float, Field(ge=0)]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        rate, _, other = value.partition(",")
+        return {"input": rate, "output": other}
+
 
 class Limits(Options):
     """How hard one provider is pressed."""
@@ -100,6 +108,8 @@ class ModelOptions(Options):
 class ModelChoice(ModelOptions):
     name: str = DEFAULT_MODEL
     revision: str | None = None
+    url_from_file: str | None = None
+    """Set by `read_design`: a URL that a file chose, and which therefore gets no key."""
 
     @property
     def provider(self) -> str:

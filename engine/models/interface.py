@@ -50,6 +50,8 @@ class Model(ABC):
     local: ClassVar[bool] = False
     default_prompt: ClassVar[str] = "paper"
     answer_tokens: ClassVar[int] = 1024
+    largest_image: ClassVar[int | None] = None
+    """The long side, in pixels, above which the provider would shrink an image unannounced."""
     reasoning_tokens: ClassVar[int] = 0
     """Room added to a default token limit, where hidden reasoning counts against it."""
 
@@ -57,6 +59,11 @@ class Model(ABC):
         self.choice = choice
         self.name = f"{choice.provider}/{choice.model_id}"
         self.rates: Rates | None = None
+
+    @property
+    def endpoint(self) -> str:
+        """Models with the same endpoint share its limits, and its key and quota."""
+        return self.choice.provider
 
     @property
     def label(self) -> str:

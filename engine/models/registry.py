@@ -8,6 +8,10 @@ from askance.engine.models.interface import Model
 
 # Named, not imported, so that a provider's libraries load only if it is used.
 PROVIDERS = {
+    "openai": "askance.engine.models.hosted.openai:OpenAIModel",
+    "anthropic": "askance.engine.models.hosted.anthropic:AnthropicModel",
+    "google": "askance.engine.models.hosted.google:GoogleModel",
+    "compatible": "askance.engine.models.hosted.compatible:CompatibleModel",
     "hf": "askance.engine.models.local.model:LocalModel",
 }
 

@@ -8,6 +8,7 @@ from askance.engine.design.options import Limits
 from askance.engine.errors import ImageError
 from askance.engine.images.gallery import Gallery
 from askance.engine.images.picture import Picture
+from askance.engine.models.interface import Model
 from askance.engine.monitor import Monitor
 from askance.engine.running.asker import Asker
 from askance.engine.running.costs import Budget
@@ -46,27 +47,25 @@ class Dispatcher:
         self._monitor = monitor
         self._size = plan.design.image_size
         budget = Budget(plan.design.max_cost)
-        models = {arm.model.choice.provider: arm.model for arm in plan.arms}
-        self._lanes = {
-            name: self._lane(name, model.local, budget) for name, model in models.items()
-        }
+        models = {arm.model.endpoint: arm.model for arm in plan.arms}
+        self._lanes = {name: self._lane(model, budget) for name, model in models.items()}
 
     async def run(self) -> None:
         for arms in _rounds(self._plan.arms):
             await self._ask(self._pending(arms))
             await self._finish_taken()
 
-    def _lane(self, provider: str, local: bool, budget: Budget) -> Lane:
-        design = self._plan.design
-        own = design.providers.get(provider, Limits()).model_dump(exclude_none=True)
+    def _lane(self, model: Model, budget: Budget) -> Lane:
+        design, local = self._plan.design, model.local
+        own = design.providers.get(model.choice.provider, Limits()).model_dump(exclude_none=True)
         limits = Limits(concurrency=1) if local else design.limits.model_copy(update=own)
-        gateway = Gateway(provider, limits, budget, self._monitor, self._progress.stops)
+        gateway = Gateway(model.endpoint, limits, budget, self._monitor, self._progress.stops)
         backlog = 1 if local else max(1, int(BACKLOG_BYTES / (_BYTES_PER_PIXEL * self._size**2)))
         asker = Asker(self._store, gateway, self._monitor)
         return Lane(gateway, asker, self._claims, self._progress, backlog)
 
     def _lane_of(self, arm: Arm) -> Lane:
-        return self._lanes[arm.model.choice.provider]
+        return self._lanes[arm.model.endpoint]
 
     def _is_open(self, arm: Arm) -> bool:
         return self._lane_of(arm).gateway.is_open(arm.model)

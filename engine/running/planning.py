@@ -49,6 +49,12 @@ def _arms(design: Design, notes: list[str]) -> list[Arm]:
     for provider in design.providers.keys() - PROVIDERS.keys():
         raise unknown("provider", provider, PROVIDERS)
     models = [make_model(choice, design) for choice in design.models]
+    for model in models:
+        if model.largest_image and design.image_size > model.largest_image:
+            raise AskanceError(
+                f"{model.name} may shrink images over {model.largest_image} px, which would "
+                f"weaken the corruption. Use --image-size {model.largest_image} or less."
+            )
     for option in design.given():
         refusing = [model.name for model in models if option not in model.options]
         if len(refusing) == len(models):

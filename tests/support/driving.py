@@ -9,9 +9,9 @@ from askance.tui.app import AskanceApp
 @asynccontextmanager
 async def opened(study, dataset, size=(80, 24), models=()):
     app = AskanceApp(study, dataset)
+    if models:
+        app.choices.models[:] = models
     async with app.run_test(size=size, notifications=True) as pilot:
-        if models:
-            app.choices.models[:] = models
         yield app, pilot
         for run in app.stop_runs():
             run.wait()

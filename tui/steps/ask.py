@@ -31,13 +31,23 @@ class AskStep(Step):
     ]
 
     def compose(self) -> ComposeResult:
-        self._models = TickList("Models", _MODELS, self.choices.models)
+        models = {name: name for name in self.choices.models} | dict(_MODELS)
+        self._models = TickList("Models", models.items(), self.choices.models)
         with Horizontal(id="asked"):
             yield self._models
             yield TickList("Masks", _MASKS, self.choices.masks).add_class("masks")
-        model = Input(placeholder="PROVIDER/NAME, then enter", id="model", classes="panel")
+        model = Input(
+            placeholder="openai/NAME, anthropic/NAME, google/NAME, compatible/NAME or hf/NAME",
+            id="model",
+            classes="panel",
+        )
         model.border_title = "Add a model"
         yield model
+        server = Input(
+            self.choices.base_url, "http://localhost:8000/v1", id="server", classes="panel"
+        )
+        server.border_title = "Server for compatible/ models"
+        yield server
         with Horizontal(id="wording"):
             question = Input(id="question", classes="panel")
             question.border_title = "Question"
@@ -60,6 +70,7 @@ class AskStep(Step):
     def action_type(self, field: str) -> None:
         self.query_one(f"#{field}").focus()
 
+    @on(Input.Submitted, "#server")
     def action_leave_field(self) -> None:
         self._models.focus()
 
@@ -68,7 +79,13 @@ class AskStep(Step):
         if name := event.value.strip():
             self._models.add_ticked(name, name)
         event.input.clear()
-        self._models.focus()
+        self._describe()
+        lacks_server = self.choices.needs_server and not self.choices.base_url
+        (self.query_one("#server") if lacks_server else self._models).focus()
+
+    @on(Input.Changed, "#server")
+    def _server_changed(self, event: Input.Changed) -> None:
+        self.choices.base_url = event.value
 
     @on(Input.Submitted, "#question")
     async def _start(self, event: Input.Submitted) -> None:
@@ -88,6 +105,7 @@ class AskStep(Step):
     @on(TickList.Ticked)
     def _describe(self) -> None:
         choices = self.choices
+        self.query_one("#server").display = choices.needs_server
         factors = {
             "item": len(choices.chosen_dataset().chosen_items),
             "condition": len(make_conditions(choices.corruptions, choices.severities, 0)),

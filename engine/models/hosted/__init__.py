@@ -1,0 +1,1 @@
+"""Models behind an API, on their vendors' own SDKs."""

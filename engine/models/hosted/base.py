@@ -1,0 +1,139 @@
+"""What hosted models share: keys, prices, one HTTP client and the handling of faults."""
+
+from abc import abstractmethod
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import httpx2
+from pydantic import TypeAdapter
+
+from askance.engine.design.options import ModelChoice
+from askance.engine.errors import AskanceError, unknown
+from askance.engine.models.failures import TransientError
+from askance.engine.models.hosted.faults import HttpFault, explain
+from askance.engine.models.hosted.keys import VARIABLES, require_key, safe_error, without_key
+from askance.engine.models.interface import Model, Reply, Request
+from askance.engine.models.prices import Rates, list_price
+from askance.engine.text import one_line, storable
+
+_LONGEST_ERROR = 300
+_WELL_FORMED = TypeAdapter(Reply)
+
+
+class HostedModel(Model):
+    options = frozenset({"max_tokens", "temperature", "reasoning_effort", "logprobs", "price"})
+    reasoning_tokens = 4096
+    efforts: ClassVar[tuple[str, ...]] = (
+        "none",
+        "minimal",
+        "low",
+        "medium",
+        "high",
+        "xhigh",
+        "max",
+    )
+
+    def __init__(self, choice: ModelChoice) -> None:
+        super().__init__(choice)
+        if choice.revision:
+            raise AskanceError(f"{self.name} takes no revision. Put the version in its name.")
+        if choice.reasoning_effort not in (None, *self.efforts):
+            raise unknown(f"effort for {self.name}:", str(choice.reasoning_effort), self.efforts)
+        given = choice.price and Rates(choice.price.input, choice.price.output)
+        self.rates = list_price(choice.provider, choice.model_id) or given
+        self._http: httpx2.AsyncClient | None = None
+        self._sdk: Any = None
+
+    @abstractmethod
+    def connect(self, http: httpx2.AsyncClient) -> Any:
+        """The SDK's client, with its own retries and time limit off: the runner has both."""
+
+    @abstractmethod
+    def parameters(self, request: Request, image: str) -> dict[str, Any]:
+        """The SDK call's arguments. `image` is the PNG in base64."""
+
+    @abstractmethod
+    async def call(self, sdk: Any, parameters: dict[str, Any]) -> Reply | HttpFault: ...
+
+    @cached_property
+    def key(self) -> str | None:
+        return require_key(self.choice.provider)
+
+    @property
+    def key_cure(self) -> str:
+        return f"Check {VARIABLES[self.choice.provider][0]}."
+
+    def settings(self) -> dict[str, Any]:
+        choice = self.choice
+        return present(
+            temperature=choice.temperature,
+            reasoning_effort=choice.reasoning_effort,
+            logprobs=choice.logprobs or None,
+        )
+
+    def check_ready(self) -> None:
+        _ = self.key
+
+    async def ask(self, request: Request) -> Reply:
+        if self._http is None:
+            # Redirects are off because they would carry a key in a custom header to another host.
+            limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+            self._http = httpx2.AsyncClient(timeout=httpx2.Timeout(None, connect=15), limits=limits)
+            self._sdk = self.connect(self._http)
+        parameters = self.parameters(request, request.picture.png_base64)
+        try:
+            reply = await self.call(self._sdk, parameters)
+            if isinstance(reply, Reply):
+                reply = _WELL_FORMED.validate_python(
+                    {f.name: getattr(reply, f.name) for f in fields(reply)}
+                )
+        except AskanceError:
+            raise
+        except Exception as error:  # The SDKs check little, so a bad body can raise anything.
+            raise self._lost(error) from None
+        if isinstance(reply, HttpFault):
+            if not reply.is_block:
+                raise explain(replace(reply, message=self._safe(reply.message)), self.key_cure)
+            reply = Reply("", "blocked", None, 0, 0, reason=self._safe(reply.message))
+        width, height = request.picture.size
+        sent = self.parameters(request, f"<{width}x{height} pixels {request.picture.digest}>")
+        return replace(reply, text=without_key(reply.text, self.key), sent=sent)
+
+    async def close(self) -> None:
+        if self._http:
+            await self._http.aclose()
+            self._http = None
+
+    def _lost(self, error: BaseException) -> TransientError:
+        while not isinstance(error, httpx2.TransportError) and error.__cause__:
+            error = error.__cause__
+        cause = self._safe(f"{type(error).__name__}: {error}").rstrip(".: ")
+        if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+            return TransientError(f"Cannot connect to {self.endpoint} ({cause}).")
+        what = "was cut off" if isinstance(error, httpx2.TransportError) else "could not be read"
+        return TransientError(f"The reply {what} ({cause}).", maybe_billed=True)
+
+    def _safe(self, message: str) -> str:
+        return one_line(storable(safe_error(message, self.key)))[:_LONGEST_ERROR]
+
+
+def present(**values: Any) -> dict[str, Any]:
+    """What is not set is not sent: some models refuse even a parameter's default value."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def messages(request: Request, first_content: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The turns in the shape that OpenAI and Anthropic share."""
+    return [
+        {"role": "assistant" if place % 2 else "user", "content": turn if place else first_content}
+        for place, turn in enumerate(request.turns)
+    ]
+
+
+def fault_of(response: httpx2.Response, body: object) -> HttpFault:
+    """`body` is the error as the SDK parsed it."""
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    message = body if isinstance(body, str) and body else response.reason_phrase
+    return HttpFault(response.status_code, message, response.text, response.headers)

@@ -1,0 +1,76 @@
+"""openai/ models, through the Responses API."""
+
+from typing import Any
+
+import httpx2
+import openai
+
+from askance.engine.models.failures import RequestError
+from askance.engine.models.hosted.base import HostedModel, fault_of, messages, present
+from askance.engine.models.hosted.faults import HttpFault
+from askance.engine.models.interface import Finish, Reply, Request
+
+# Every model takes "high", and leaves an image alone up to this size. "auto" may choose "low".
+_LARGEST_AT_HIGH = 768
+_STATUS_OF_CODE = {"server_error": 500, "rate_limit_exceeded": 429}
+
+
+class OpenAIModel(HostedModel):
+    largest_image = 3200  # The 10,000 patches of 32 px that "original" allows.
+
+    def connect(self, http: httpx2.AsyncClient) -> Any:
+        return openai.AsyncOpenAI(
+            api_key=self.key, http_client=http, timeout=http.timeout, max_retries=0
+        )
+
+    def parameters(self, request: Request, image: str) -> dict[str, Any]:
+        choice = self.choice
+        detail = "high" if max(request.picture.size) <= _LARGEST_AT_HIGH else "original"
+        content = [
+            {
+                "type": "input_image",
+                "image_url": f"data:image/png;base64,{image}",
+                "detail": detail,
+            },
+            {"type": "input_text", "text": request.turns[0]},
+        ]
+        return present(
+            model=choice.model_id,
+            input=messages(request, content),
+            max_output_tokens=request.max_tokens,
+            store=False,
+            temperature=choice.temperature,
+            reasoning=choice.reasoning_effort and {"effort": choice.reasoning_effort},
+            include=["message.output_text.logprobs"] if choice.logprobs else None,
+        )
+
+    async def call(self, sdk: Any, parameters: dict[str, Any]) -> Reply | HttpFault:
+        try:
+            response = await sdk.responses.create(**parameters)
+        except openai.APIStatusError as error:
+            return fault_of(error.response, error.body)
+        if failure := response.error:
+            return HttpFault(_STATUS_OF_CODE.get(failure.code, 400), failure.message, failure.code)
+        parts = [
+            part for item in response.output if item.type == "message" for part in item.content
+        ]
+        texts = [part for part in parts if part.type == "output_text"]
+        refusals = [part.refusal for part in parts if part.type == "refusal"]
+        reason = getattr(response.incomplete_details, "reason", None) or response.status
+        return Reply(
+            text="".join([*(part.text for part in texts), *refusals]),
+            finish=_finish(response.status, reason, bool(refusals)),
+            tokens=[(each.token, each.logprob) for part in texts for each in part.logprobs or ()],
+            input_tokens=getattr(response.usage, "input_tokens", None),
+            output_tokens=getattr(response.usage, "output_tokens", None),
+            version=response.model,
+            reason=reason,
+        )
+
+
+def _finish(status: str, reason: str, refused: bool) -> Finish:
+    if status == "incomplete":
+        return "blocked" if reason == "content_filter" else "length"
+    if status != "completed":
+        raise RequestError("OpenAI did not complete the reply.", maybe_billed=True)
+    return "refused" if refused else "stop"
