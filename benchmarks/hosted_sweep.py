@@ -45,7 +45,8 @@ def main():
             served = count()
             server.respond = lambda _: (next(served), Say())[1]
             used = measure(command, environment, scratch)
-            if (sent := next(served)) != requests:
+            # Inspect sends OpenAI one request of its own first.
+            if (sent := next(served)) not in (requests, requests + 1):
                 raise SystemExit(f"{name} sent {sent} requests, not {requests}")
             cpu = used.cpu if includes_preparing else used.cpu + preparing
             print(

@@ -25,7 +25,7 @@ def prepare(photos):
 def ask(question, models, log_images):
     import inspect_ai
     from inspect_ai.dataset import Sample
-    from inspect_ai.model import ChatMessageUser, ContentImage, ContentText
+    from inspect_ai.model import ChatMessageUser, ContentImage, ContentText, get_model
 
     samples = [
         Sample(
@@ -33,9 +33,13 @@ def ask(question, models, log_images):
         )
         for path in Path("prepared").resolve().iterdir()
     ]
+    # The loopback server does not stream, and Inspect would for Anthropic.
+    chosen = [get_model(name, streaming=False) for name in models.split(",")]
     logs = inspect_ai.eval(
         inspect_ai.Task(dataset=samples),
-        model=models.split(","),
+        model=chosen,
+        max_retries=0,
+        max_tokens=5120,
         display="none",
         max_connections=8,
         log_images=log_images == "True",
