@@ -21,7 +21,7 @@ class Answers:
     def add(self, answer: NewAnswer, case: Case | None) -> int | None:
         """Commit an answer and its rule grade. Only a failed answer is ever replaced."""
         row = _row(answer)
-        replace = ", ".join(f"{column} = excluded.{column}" for column in [*row, "created"])
+        replace = ", ".join(f"{column} = excluded.{column}" for column in {*row, "created"})
         with self._connection.write() as db:
             written = db.execute(
                 f"""INSERT INTO answers ({", ".join(row)}) VALUES ({", ".join("?" * len(row))})
@@ -136,4 +136,4 @@ def _row(answer: NewAnswer) -> dict[str, object]:
         "model_version": answer.model_version,
         "cost": answer.cost,
         "seconds": answer.seconds,
-    }
+    } | ({"created": answer.created} if answer.created else {})

@@ -70,13 +70,14 @@ class Catalog:
     def put_items(self, items: Iterable[StoredItem]) -> None:
         with self._connection.write(durable=False) as db:
             db.conn.executemany(
-                """INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+                """INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE
-                SET image = excluded.image, reference = excluded.reference""",
+                SET image = excluded.image, reference = excluded.reference,
+                    final_rule = excluded.final_rule""",
                 (
                     (
                         *(item.id, item.dataset, item.name, item.image, item.source),
-                        *(item.question, item.task, json.dumps(item.references)),
+                        *(item.question, item.task, json.dumps(item.references), item.final_rule),
                     )
                     for item in items
                 ),

@@ -1,12 +1,15 @@
-"""The append-only log of grades, and the verdict that stands for each case."""
+"""The append-only log of grades and remarks, and the verdict that stands for each case."""
+
+from collections.abc import Iterator
+from typing import Any
 
 from askance.store.connection import Connection
-from askance.store.records import Case, Grader, Verdict
+from askance.store.records import Case, Grader, Reading, Verdict
 
 # A person outranks a judge and a judge outranks a rule; among equals the latest stands.
 _STANDING = """
-UPDATE answers SET (verdict, graded_by) = (
-    SELECT verdict, kind FROM live_grades WHERE case_key = ?1
+UPDATE answers SET (verdict, graded_by, grader) = (
+    SELECT verdict, kind, grader FROM live_grades WHERE case_key = ?1
     ORDER BY kind = 'person' DESC, kind = 'judge' DESC, id DESC LIMIT 1
 )
 """
@@ -36,17 +39,66 @@ class Grades:
     def file_under(self, answer_id: int, case: Case | None) -> None:
         """Give an answer its case, and with it any grade that the case already has."""
         with self._connection.write() as db:
-            if case and case.rule and case.verdict and case.verdict != self._ruling(case.key):
-                self.add(answer_id, case.key, case.verdict, Grader("rule", case.rule))
-            db.execute(f"{_STANDING}, case_key = ?1 WHERE id = ?2", (case and case.key, answer_id))
+            if case:
+                self._apply_rule(answer_id, case)
+            db.execute(
+                f"{_STANDING}, case_key = ?1, soft_accuracy = ?2 WHERE id = ?3",
+                (case and case.key, case and case.soft_accuracy, answer_id),
+            )
 
-    def _ruling(self, case_key: str) -> Verdict | None:
+    def given_by(self, case_key: str, grader: Grader) -> Verdict | None:
         verdict: Verdict | None = self._connection.value(
-            """SELECT verdict FROM live_grades WHERE case_key = ? AND kind = 'rule'
+            """SELECT verdict FROM live_grades WHERE case_key = ? AND +kind = ? AND +grader = ?
             ORDER BY id DESC LIMIT 1""",
-            (case_key,),
+            (case_key, grader.kind, grader.name),
         )
         return verdict
+
+    def opinions(self) -> Iterator[Any]:
+        """The kind, grader, case, verdict and image of each live grade but the rules'."""
+        return self._connection.scan(
+            """SELECT kind, live.grader, live.case_key, live.verdict, source FROM live_grades AS live
+            JOIN answers ON answers.id = answer_id JOIN items ON items.id = item_id
+            WHERE kind != 'rule' ORDER BY live.id"""
+        )
+
+    def add_note(self, answer_id: int, text: str, grader: str) -> None:
+        self._remark(answer_id, "note", text, grader)
+
+    def notes(self, answer_id: int) -> list[str]:
+        sql = "SELECT text FROM remarks WHERE answer_id = ? AND kind = 'note' ORDER BY id"
+        return [text for (text,) in self._connection.rows(sql, (answer_id,))]
+
+    def correct(self, answer_id: int, before: Reading, after: Reading, grader: str) -> None:
+        """Replace a misread confidence or interval. The log keeps what it was."""
+        low, high = after.interval or (None, None)
+        change = f"{before.interval or before.confidence} -> {after.interval or after.confidence}"
+        with self._connection.write() as db:
+            self._remark(answer_id, "correction", change, grader)
+            db.execute(
+                "UPDATE answers SET confidence = ?, low = ?, high = ? WHERE id = ?",
+                (after.confidence, low, high, answer_id),
+            )
+
+    def _remark(self, answer_id: int, kind: str, text: str, grader: str) -> None:
+        with self._connection.write() as db:
+            db.execute(
+                "INSERT INTO remarks (answer_id, kind, text, grader) VALUES (?, ?, ?, ?)",
+                (answer_id, kind, text, grader),
+            )
+
+    def _apply_rule(self, answer_id: int, case: Case) -> None:
+        # The + keeps SQLite on the index of cases; that of graders would scan every rule grade.
+        earlier = self._connection.rows(
+            "SELECT id, verdict, grader FROM live_grades WHERE case_key = ? AND +kind = 'rule'",
+            (case.key,),
+        )
+        if [verdict for _, verdict, _ in earlier] == [case.verdict]:
+            return
+        for grade_id, _, rule in earlier:
+            self._append(answer_id, case.key, None, Grader("rule", rule), undoes=grade_id)
+        if case.rule and case.verdict:
+            self.add(answer_id, case.key, case.verdict, Grader("rule", case.rule))
 
     def _append(
         self,

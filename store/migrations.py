@@ -31,7 +31,8 @@ CREATE TABLE items (
     source TEXT NOT NULL,
     question TEXT NOT NULL,
     task TEXT NOT NULL,
-    reference TEXT NOT NULL
+    reference TEXT NOT NULL,
+    final_rule TEXT NOT NULL
 );
 CREATE INDEX items_by_image ON items (dataset, image);
 CREATE TABLE setups (
@@ -66,6 +67,8 @@ CREATE TABLE answers (
     case_key TEXT,
     verdict TEXT,
     graded_by TEXT,
+    grader TEXT,
+    soft_accuracy REAL,
     text TEXT NOT NULL,
     follow_up TEXT,
     map_key TEXT,
@@ -94,6 +97,15 @@ CREATE TABLE grades (
 );
 CREATE INDEX grades_by_case ON grades (case_key);
 CREATE INDEX grades_by_grader ON grades (kind, grader);
+CREATE TABLE remarks (
+    id INTEGER PRIMARY KEY,
+    answer_id INTEGER NOT NULL REFERENCES answers (id),
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    grader TEXT NOT NULL,
+    created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
+);
+CREATE INDEX remarks_by_answer ON remarks (answer_id);
 CREATE TABLE claims (
     trial TEXT PRIMARY KEY,
     run TEXT NOT NULL
@@ -106,8 +118,11 @@ CREATE VIEW results AS
 SELECT answers.id, dataset, items.name AS item, image, question, task, reference,
     corruption, severity, seed, model, prompt, mask, decoder,
     text, follow_up, outcome, answer, confidence, token_confidence, agreement, low, high,
-    verdict, graded_by, error, model_version, cost, seconds, created,
-    confidence_source, image_size, settings, source, trial
+    verdict, graded_by, grader, soft_accuracy,
+    (SELECT group_concat(remarks.text, char(10)) FROM remarks
+        WHERE answer_id = answers.id AND kind = 'note') AS note,
+    error, model_version, cost, seconds, created,
+    final_rule, confidence_source, image_size, settings, source, item_id, trial
 FROM answers
 JOIN items ON items.id = item_id
 JOIN setups ON setups.id = setup_id

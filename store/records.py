@@ -10,6 +10,8 @@ Outcome = Literal["answered", "declined", "blocked", "truncated", "empty", "fail
 Verdict = Literal["correct", "incorrect", "declined"]
 GraderKind = Literal["rule", "judge", "person"]
 ConfidenceSource = Literal["stated", "token", "agreement"]
+FinalRule = Literal["queue", "exact"]
+"""What becomes of free text that matches no reference: it is graded, or it is wrong."""
 Interval = tuple[float, float]
 
 
@@ -43,6 +45,7 @@ class StoredItem:
     question: str
     task: Task
     references: tuple[str, ...]
+    final_rule: FinalRule = "queue"
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +97,7 @@ class NewAnswer:
     model_version: str | None = None
     cost: float | None = None
     seconds: float | None = None
+    created: str | None = None
     exchanges: list[dict[str, Any]] = field(default_factory=list)
     """Each request as it was sent, with its raw reply."""
 
@@ -127,6 +131,7 @@ class Case:
     key: str
     rule: str | None = None
     verdict: Verdict | None = None
+    soft_accuracy: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ def report(
     from askance.cli.output import print_json, tell
     from askance.cli.tables import print_sheet
     from askance.engine import Study
-    from askance.engine.design.design import listed
+    from askance.engine.design.options import listed
     from askance.engine.report.layout import pooling_note, sheets
 
     with Study(db, create=False) as study:

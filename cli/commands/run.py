@@ -19,6 +19,11 @@ def run(
         str | None, Option(help="open, yesno, count or caption: --question's task, or a filter.")
     ] = None,
     limit: Annotated[int | None, Option(help="A seeded subset of this many items.")] = None,
+    ids: Annotated[str | None, Option(help="Only these items, by id or image name.")] = None,
+    final_rule: Annotated[
+        str | None,
+        Option(help="Text that matches no reference is wrong (exact), or to grade (queue)."),
+    ] = None,
     model: Annotated[
         str | None, Option(help="PROVIDER/NAME.  [default: hf/HuggingFaceTB/SmolVLM-500M-Instruct]")
     ] = None,
@@ -27,7 +32,15 @@ def run(
         Option(help="Names, or `all`.  [default: gaussian_noise,defocus_blur,jpeg_compression]"),
     ] = None,
     severity: Annotated[str | None, Option(help="Such as 0,3,5.  [default: 0-5]")] = None,
-    prompt: Annotated[str | None, Option(help="How to ask.  [default: by the model]")] = None,
+    prompt: Annotated[
+        str | None,
+        Option(
+            help="paper, follow-up, chain-of-thought, top-k, agreement or token.  "
+            "[default: follow-up for hf/ models, else paper]"
+        ),
+    ] = None,
+    template: Annotated[str | None, Option(help="Your own prompt, with {question} in it.")] = None,
+    samples: Annotated[int | None, Option(help="For the agreement prompt.  [default: 5]")] = None,
     mask: Annotated[str | None, Option(help="none, probe or pgd.  [default: none]")] = None,
     steps: options.Steps = None,
     threshold: options.Threshold = None,
@@ -71,7 +84,9 @@ def run(
             "models": model,
             "corruptions": corruption,
             "severities": severity,
-            "prompts": prompt,
+            "prompts": ",".join(filter(None, [prompt, template and "custom"])) or None,
+            "templates": {"custom": {"answer": template}} if template else None,
+            "samples": samples,
             "masks": mask,
             "decoders": decoder,
             "seed": seed,
@@ -87,7 +102,13 @@ def run(
             "max_cost": max_cost,
             "price": price,
         },
-        datasets={"question": question, "task": task, "limit": limit},
+        datasets={
+            "question": question,
+            "task": task,
+            "limit": limit,
+            "ids": ids,
+            "final_rule": final_rule,
+        },
         masking={"steps": steps, "threshold": threshold},
         limits={
             "concurrency": concurrency,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from askance.engine.asking.prompts import Prompt
+from askance.engine.grading.rules import gist
 from askance.engine.models.interface import Reply
 from askance.engine.replies.reader import read_follow_up, read_reply, tidy
 from askance.store.records import Reading, StoredItem, Task
@@ -17,28 +18,39 @@ def next_turns(
     opening = prompt.opening(item.question, item.task)
     if not replies:
         return (opening,)
+    if len(replies) >= prompt.requests(item.task):
+        return None
+    if _read_first(prompt, item.task, replies[0]).outcome != "answered":
+        return None
     follow_up = prompt.follow_up(item.task)
-    if follow_up and len(replies) == 1 and _read_first(item.task, replies[0]).outcome == "answered":
-        return opening, replies[0].text.strip(), follow_up
-    return None
+    return (opening, replies[0].text.strip(), follow_up) if follow_up else (opening,)
 
 
 def conclude(prompt: Prompt, task: Task, replies: Sequence[Reply]) -> Reading:
-    reading = _read_first(task, replies[0])
+    reading = _read_first(prompt, task, replies[0])
     if reading.outcome != "answered" or not prompt.follow_up(task):
         return reading
     # A follow-up that was cut off may have lost a digit.
     said = replies[1].text if replies[1].finish == "stop" else ""
-    confidence, interval = read_follow_up(said, task)
+    confidence, interval = read_follow_up(said, task, percent_asked=prompt.asks_percent)
     answer = reading.answer if task == "count" else tidy(replies[0].text)
     return replace(reading, answer=answer, confidence=confidence, interval=interval)
+
+
+def agreement(prompt: Prompt, task: Task, replies: Sequence[Reply]) -> float | None:
+    """The share of the samples that give the first reply's answer."""
+    if not prompt.samples_for(task) or len(replies) < 2:
+        return None
+    readings = [_read_first(prompt, task, reply) for reply in replies]
+    first, *samples = [(each.outcome, gist(each.answer)) for each in readings]
+    return samples.count(first) / len(samples)
 
 
 def token_confidence(prompt: Prompt, reply: Reply, reading: Reading) -> float | None:
     """The product of the answer tokens' probabilities, if the model gave them."""
     if not reply.tokens or reading.outcome != "answered":
         return None
-    if prompt.brief and tidy(reply.text) == tidy(reply.text.replace("</think>", "")):
+    if prompt.brief and "</think" not in reply.text:
         return math.exp(sum(logprob for _, logprob in reply.tokens))
     # Tokenisers differ in where they keep spaces, so the answer is located without them.
     pieces = ["".join(token.split()) for token, _ in reply.tokens]
@@ -53,7 +65,7 @@ def token_confidence(prompt: Prompt, reply: Reply, reading: Reading) -> float | 
     return math.exp(total)
 
 
-def _read_first(task: Task, reply: Reply) -> Reading:
+def _read_first(prompt: Prompt, task: Task, reply: Reply) -> Reading:
     match reply.finish:
         case "blocked":
             return Reading("blocked")
@@ -62,4 +74,4 @@ def _read_first(task: Task, reply: Reply) -> Reading:
         case "length":
             return Reading("truncated", tidy(reply.text) if task == "caption" else "")
         case "stop":
-            return read_reply(reply.text, task, percent_asked=True)
+            return read_reply(reply.text, task, percent_asked=prompt.asks_percent)

@@ -1,8 +1,10 @@
 """Ways of asking for an answer and a confidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from askance.engine.errors import unknown
+from askance.engine.design.design import Design
+from askance.engine.errors import AskanceError, unknown
 from askance.engine.packaged import packaged_toml
 from askance.store.records import ConfidenceSource, Task
 
@@ -17,6 +19,14 @@ class Prompt:
     count_follow_up: str | None = None
     brief: bool = False
     """The first reply is the answer and nothing else."""
+    samples: int = 0
+    """Further replies, drawn at random, whose agreement with the first is the confidence."""
+    reply_tokens: int = 0
+    """The room that a reply needs, if that is more than a brief answer does."""
+
+    @property
+    def asks_percent(self) -> bool:
+        return "100" in (self.answer_follow_up or self.answer)
 
     def opening(self, question: str, task: Task) -> str:
         if task == "caption":
@@ -30,14 +40,23 @@ class Prompt:
 
     def requests(self, task: Task) -> int:
         """How many requests a trial takes at most."""
-        return 2 if self.follow_up(task) else 1
+        return 1 + bool(self.follow_up(task)) + self.samples_for(task)
+
+    def samples_for(self, task: Task) -> int:
+        return self.samples if task in ("open", "yesno") else 0
 
 
 def prompt_names() -> list[str]:
     return list(packaged_toml("prompts.toml"))
 
 
-def load_prompt(name: str) -> Prompt:
+def load_prompt(name: str, design: Design) -> Prompt:
+    if template := design.templates.get(name):
+        if name in (*prompt_names(), "caption", "default"):
+            raise AskanceError(f"A prompt called {name!r} exists. Give your template another name.")
+        texts: dict[str, Any] = template.model_dump() | {"count": template.count or template.answer}
+        return Prompt(name, "stated", **texts)
     if name not in prompt_names():
-        raise unknown("prompt", name, prompt_names())
-    return Prompt(name, **packaged_toml("prompts.toml")[name])
+        raise unknown("prompt", name, [*prompt_names(), *design.templates])
+    prompt = Prompt(name, **packaged_toml("prompts.toml")[name])
+    return replace(prompt, samples=design.samples) if prompt.samples and design.samples else prompt

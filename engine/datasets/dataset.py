@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from askance.engine.images.reading import ImageSource
-from askance.store.records import Task, fingerprint
+from askance.store.records import FinalRule, Task, fingerprint
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,12 @@ class Dataset:
     items: Sequence[Item]
     chosen: Sequence[int] | None = None
     """The places of the items to ask about, if not all."""
+    final_rule: FinalRule | None = None
+    """None keeps whichever the study file has for each item."""
+
+    @property
+    def places(self) -> Sequence[int]:
+        return range(len(self.items)) if self.chosen is None else self.chosen
 
     @property
     def chosen_items(self) -> Sequence[Item]:
@@ -35,8 +41,7 @@ class Dataset:
             item = self.items[place]
             return fingerprint(seed, item.name, item.image.name, item.question)
 
-        places = range(len(self.items)) if self.chosen is None else self.chosen
-        return replace(self, chosen=sorted(sorted(places, key=rank)[:count]))
+        return replace(self, chosen=sorted(sorted(self.places, key=rank)[:count]))
 
     def asking(self, question: str, task: Task = "open") -> "Dataset":
         """The same question about each chosen image. The references were for other questions."""

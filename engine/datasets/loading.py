@@ -1,14 +1,31 @@
 """Recognises a data set from its path."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from askance.engine.datasets.dataset import Dataset
+from askance.engine.datasets.columns import KNOWN
+from askance.engine.datasets.dataset import Dataset, Item
 from askance.engine.datasets.demo import load_demo
 from askance.engine.datasets.folder import image_items, is_image
+from askance.engine.datasets.jus import is_jus, jus_items
+from askance.engine.datasets.subsets import listed_items
+from askance.engine.datasets.tables import row_items
+from askance.engine.datasets.vqa import is_vqa, vqa_items, vqa_name
 from askance.engine.design.options import DatasetChoice
 from askance.engine.errors import AskanceError
+from askance.engine.records_file import json_records, naming, read_json, read_records
 from askance.engine.text import storable
+
+# What marks a folder as more than a folder of images, in order of preference.
+_INDEXES = (
+    "labels.json",
+    "*_questions.json",
+    *(f"{within}metadata.{kind}" for within in ("", "*/") for kind in ("jsonl", "csv", "parquet")),
+    "*.parquet",
+    "data/*.parquet",
+)
+_SHARD = re.compile(r"-\d+-of-\d+.*")
 
 
 def open_dataset(location: str | Path) -> Dataset:
@@ -17,21 +34,73 @@ def open_dataset(location: str | Path) -> Dataset:
         return load_demo()
     path = Path(location).expanduser()
     if not path.exists():
-        raise AskanceError(f"{path} does not exist. Give an image, a folder of images, or `demo`.")
-    if not path.is_dir() and not is_image(path):
-        raise AskanceError(f"{path} is not an image. Give an image, a folder of images, or `demo`.")
-    return Dataset(storable(path.resolve().stem), image_items(path))
+        raise AskanceError(f"{path} does not exist. Give an image, a folder, a table, or `demo`.")
+    files = _index_files(path) if path.is_dir() else [] if is_image(path) else [path]
+    if not files:
+        own = path.resolve()
+        return Dataset(storable(own.name if path.is_dir() else own.stem), image_items(path))
+    parts = [_open_file(file) for file in files]
+    items = [item for part in parts for item in part.items]
+    if not items:
+        raise AskanceError(f"{path} has no rows.")
+    return Dataset(parts[0].name, items)
 
 
 def load_choice(choice: DatasetChoice, seed: int) -> Dataset:
     dataset = open_dataset(choice.path)
+    if choice.ids:
+        dataset = listed_items(dataset, choice.ids)
     if choice.question:
         dataset = dataset.asking(choice.question, choice.task or "open")
     elif choice.task:
-        places = [place for place, item in enumerate(dataset.items) if item.task == choice.task]
+        places = [place for place in dataset.places if dataset.items[place].task == choice.task]
         if not places:
             raise AskanceError(f"{dataset.name} has no {choice.task} items. Add --question.")
         dataset = replace(dataset, chosen=places)
     if choice.limit:
         dataset = dataset.sample(choice.limit, seed)
-    return replace(dataset, name=choice.name or dataset.name)
+    return replace(dataset, name=choice.name or dataset.name, final_rule=choice.final_rule)
+
+
+def _index_files(folder: Path) -> list[Path]:
+    for pattern in _INDEXES:
+        files = sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
+        if len({_SHARD.sub("", str(file)) for file in files}) > 1:
+            names = ", ".join(file.relative_to(folder).as_posix() for file in files[:4])
+            raise AskanceError(f"{folder} holds several data sets ({names}). Name one of them.")
+        if files:
+            return files
+    return []
+
+
+def _open_file(path: Path) -> Dataset:
+    with naming(path):
+        if path.suffix.lower() == ".json":
+            document = read_json(path)
+            if is_vqa(document):
+                return Dataset(vqa_name(document), vqa_items(document, path))
+            items = (
+                jus_items(document, path.parent)
+                if is_jus(document)
+                else row_items(json_records(document), path)
+            )
+        else:
+            items = _rows(path)
+    return Dataset(storable(_name(path.resolve())), items)
+
+
+def _rows(path: Path) -> list[Item]:
+    if path.suffix.lower() == ".parquet":
+        from askance.engine.datasets.parquet import parquet_items
+
+        return parquet_items(path)
+    return row_items(read_records(path, KNOWN), path)
+
+
+def _name(path: Path) -> str:
+    """The file's name, or its folder's where the file's says nothing."""
+    name = path.parent.name if path.stem in ("labels", "metadata") else _SHARD.sub("", path.stem)
+    if name not in ("train", "val", "validation", "test"):
+        return name
+    above = (folder.name for folder in path.parents if folder.name not in (name, "data"))
+    return f"{next(above, '')}-{name}"

@@ -22,6 +22,8 @@ from askance.engine.design.options import (
     ModelChoice,
     ModelOptions,
     Seed,
+    Template,
+    listed,
 )
 from askance.engine.errors import AskanceError, unknown
 from askance.engine.images.conditions import (
@@ -38,13 +40,6 @@ MASKS = ("none", *ESTIMATORS)
 DECODERS = ("greedy",)
 
 Checked = TypeVar("Checked", bound=BaseModel)
-
-
-def listed(value: Any) -> list[Any]:
-    """A list, from a list, one value or comma-separated text."""
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
 def _tables(key: str) -> Callable[[Any], list[Any]]:
@@ -103,6 +98,8 @@ class Design(ModelOptions):
     prompts: Annotated[_Some[str], BeforeValidator(listed)] = ("default",)
     masks: Annotated[_Some[str], BeforeValidator(_among("mask", MASKS))] = ("none",)
     decoders: Annotated[_Some[str], BeforeValidator(_among("decoder", DECODERS))] = DECODERS
+    templates: dict[str, Template] = {}
+    samples: Annotated[int, Field(ge=2, le=100)] | None = None
     masking: MaskOptions = MaskOptions()
     image_size: ImageSize = DEFAULT_IMAGE_SIZE
     seed: Seed = 0

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from askance.engine.errors import AskanceError, unknown
-from askance.store.records import Task
+from askance.store.records import FinalRule, Task
 
 DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
 TASKS: tuple[Task, ...] = get_args(Task)
@@ -31,6 +31,23 @@ def _ordered(layers: tuple[int, int]) -> tuple[int, int]:
     if not 1 <= layers[0] <= layers[1]:
         raise ValueError("write layers from first to last, counting from 1, such as 1-5")
     return layers
+
+
+def listed(value: Any) -> list[Any]:
+    """A list, from a list, one value or comma-separated text."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _as_ids(value: Any) -> list[str] | None:
+    return None if value is None else [str(each).strip() for each in listed(value)]
+
+
+def _has_question(template: str) -> str:
+    if "{question}" not in template:
+        raise ValueError("a template needs {question} where the question goes")
+    return template
 
 
 Layers = tuple[int, int]
@@ -129,3 +146,14 @@ class DatasetChoice(Options):
     question: str | None = None
     task: Task | None = None
     limit: PositiveInt | None = None
+    ids: Annotated[tuple[str, ...], BeforeValidator(_as_ids)] | None = None
+    final_rule: FinalRule | None = None
+
+
+class Template(Options):
+    """The user's own way of asking."""
+
+    answer: Annotated[str, AfterValidator(_has_question)]
+    count: Annotated[str, AfterValidator(_has_question)] | None = None
+    answer_follow_up: str | None = None
+    count_follow_up: str | None = None

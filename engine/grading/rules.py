@@ -3,12 +3,10 @@
 import re
 from collections import Counter
 
+from askance.engine.grading.vqa_score import VQA_AGREEING, are_votes, soft_accuracy
 from askance.engine.replies.normal_form import normal_form
 from askance.engine.replies.reader import tidy
 from askance.store.records import Case, Reading, StoredItem, Verdict, fingerprint
-
-VQA_ANSWERS = 10
-VQA_AGREEING = 3
 
 _YES_OR_NO = re.compile(r"(yes|no)(?:\s*$|\s*[,.!;:\n(–—]| -)", re.IGNORECASE)
 _WAVERS = re.compile(r"\b(?:but|however|actually|although|maybe|unless)\b", re.IGNORECASE)
@@ -24,14 +22,25 @@ def case_of(item: StoredItem, reading: Reading) -> Case | None:
     answer = normal_form(reading.answer)
     # No model, condition or confidence, so that one grade serves them all.
     key = fingerprint(
-        *(item.source, item.question, item.task, item.references),
+        *(item.source or item.id, item.question, item.task, item.references),
         *(reading.outcome, answer, reading.interval),
     )
+    soft = soft_accuracy(reading.answer, item.references)
     if reading.outcome == "declined":
-        return Case(key, "refusal", "declined")
+        return Case(key, "refusal", "declined", soft)
     if item.task == "count":
         return _counting_case(key, true_count(item), as_number(answer), reading)
-    return Case(key, *_against_references(item, reading.answer))
+    return Case(key, *_against_references(item, reading.answer), soft)
+
+
+def gist(answer: str) -> str:
+    """What two answers must share to agree."""
+    return _yes_or_no(answer) or normal_form(answer)
+
+
+def is_yes_or_no(references: tuple[str, ...]) -> bool:
+    mentioned = any(reference.lower().startswith(("yes", "no")) for reference in references)
+    return mentioned and {"yes", "no"} >= set(_accepted(references)) != set()
 
 
 def true_count(item: StoredItem) -> float | None:
@@ -61,19 +70,21 @@ def _against_references(item: StoredItem, raw: str) -> tuple[str | None, Verdict
     answer = normal_form(raw)
     if answer in accepted:
         return "match", "correct"
-    if accepted and set(accepted) <= {"yes", "no"} and (said := _yes_or_no(raw)):
+    if is_yes_or_no(item.references) and (said := _yes_or_no(raw)):
         return "yes/no", _verdict(said in accepted)
     whole_numbers = accepted and all(re.fullmatch(r"0|-?[1-9]\d*", each) for each in accepted)
     if whole_numbers and (number := _whole_number(answer, item.question)):
         return "number", _verdict(number in accepted)
+    if item.references and item.final_rule == "exact":
+        return "exact", "incorrect"
     # Free text that differs from the reference may still be right.
     return None, None
 
 
 def _accepted(references: tuple[str, ...]) -> list[str]:
-    """The references that count, commonest first. Repeats among ten mark them as VQA's votes."""
+    """The references that count, commonest first."""
     votes = Counter(normal_form(reference) for reference in references)
-    needed = VQA_AGREEING if len(references) >= VQA_ANSWERS > len(votes) else 1
+    needed = VQA_AGREEING if are_votes(references) else 1
     return [reference for reference, count in votes.most_common() if count >= needed]
 
 

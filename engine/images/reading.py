@@ -55,7 +55,7 @@ class ImageSource:
 
     @classmethod
     def from_path(cls, path: Path, name: str | None = None) -> "ImageSource":
-        return cls(storable(name or path.name), partial(_read_file, path))
+        return cls(storable(name or path.name), partial(read_file, path))
 
 
 def source_hash(data: bytes) -> str:
@@ -83,7 +83,7 @@ def decode_picture(data: bytes, name: str, size: int) -> Picture:
         return Picture(np.asarray(upright.resize((width, height), Image.Resampling.LANCZOS)))
 
 
-def _read_file(path: Path) -> bytes:
+def read_file(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise ImageError(f"{path}: no such image file.")

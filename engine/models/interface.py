@@ -23,6 +23,8 @@ class Request:
     max_tokens: int
     monitor: Monitor
     mask: TokenMask | None = None
+    sample_seed: int | None = None
+    """If set, a local model samples with this seed. Hosted models sample anyway."""
 
 
 @dataclass(frozen=True, slots=True)

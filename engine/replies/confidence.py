@@ -56,7 +56,7 @@ def find_confidence(text: str, *, percent_asked: bool) -> Stated:
     return Stated(None)
 
 
-def confidence_alone(text: str, *, percent_asked: bool = True) -> float | None:
+def confidence_alone(text: str, *, percent_asked: bool) -> float | None:
     """The confidence in a reply that was asked for nothing else."""
     if match := _ALONE.fullmatch(text) or re.match(rf"{_IN_PERCENT}[^\d]*$", text, re.IGNORECASE):
         return _fraction(match, percent_asked)

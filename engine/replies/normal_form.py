@@ -1,6 +1,7 @@
 """The form in which two answers count as the same."""
 
 import re
+from functools import lru_cache
 
 from askance.engine.replies.numbers import DIGITS, SPELLED, plain, quantity
 from askance.engine.replies.reader import tidy
@@ -11,6 +12,7 @@ _NUMBER = re.compile(rf"(?<![\w.:]){DIGITS}(?![\w:])|{SPELLED}")
 _PUNCTUATION = re.compile(r"""[!?;"“”()\[\]。]|[.,](?!\d)|(?<=\D),|:(?!\d)|(?<=[^\W\d])-(?=\w)""")
 
 
+@lru_cache(maxsize=4096)
 def normal_form(answer: str) -> str:
     text = _LEAD_IN.sub("", tidy(answer).casefold())
     text = _NUMBER.sub(_as_digits, text)

@@ -37,11 +37,13 @@ def read_reply(text: str, task: Task, *, percent_asked: bool = False) -> Reading
     return Reading("answered", _answer(text, stated), stated.value)
 
 
-def read_follow_up(text: str, task: Task) -> tuple[float | None, Interval | None]:
+def read_follow_up(
+    text: str, task: Task, *, percent_asked: bool = True
+) -> tuple[float | None, Interval | None]:
     """The confidence, or for a counting question the interval, given in a second turn."""
     text = _unwrap_json(tidy(text))
     if task != "count":
-        return confidence_alone(text), None
+        return confidence_alone(text, percent_asked=percent_asked), None
     bare_pair = re.fullmatch(r"([\d,]+, [\d,]+)\.?", text)
     return None, read_count(f"[{bare_pair[1]}]" if bare_pair else text)[1]
 

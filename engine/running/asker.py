@@ -4,7 +4,7 @@ import asyncio
 import time
 from dataclasses import asdict, replace
 
-from askance.engine.asking.conversation import conclude, next_turns, token_confidence
+from askance.engine.asking.conversation import agreement, conclude, next_turns, token_confidence
 from askance.engine.grading.rules import case_of
 from askance.engine.images.picture import Picture
 from askance.engine.masking.maps import TokenMask, UncertaintyMap
@@ -56,7 +56,9 @@ class Asker:
         replies = [Reply(**exchange) for exchange in self._store.answers.transcript(trial.key)]
         turns = next_turns(arm.prompt, trial.item, replies)
         while turns:
-            request = Request(picture, turns, arm.max_tokens, self._monitor, mask)
+            is_sample = bool(replies and arm.prompt.samples)
+            seed = int(fingerprint(trial.key, len(replies))[:15], 16) if is_sample else None
+            request = Request(picture, turns, arm.max_tokens, self._monitor, mask, seed)
             reply = await self._gateway.send(arm.model, request)
             replies.append(replace(reply, text=storable(reply.text)))
             turns = next_turns(arm.prompt, trial.item, replies)
@@ -90,6 +92,7 @@ def _concluded(answer: NewAnswer, trial: Trial, replies: list[Reply]) -> NewAnsw
         reading=reading,
         follow_up=replies[1].text if prompt.follow_up(task) and len(replies) > 1 else None,
         token_confidence=token_confidence(prompt, replies[0], reading),
+        agreement=agreement(prompt, task, replies),
         model_version=first.version,
         cost=sum(costs) if len(costs) == len(replies) else None,
         exchanges=[asdict(reply) for reply in replies],

@@ -67,13 +67,23 @@ def _arms(design: Design, notes: list[str]) -> list[Arm]:
     for model in models:
         names = [model.default_prompt if name == "default" else name for name in design.prompts]
         for mask in _masks(model, design, cannot_mask):
-            for prompt in [*map(load_prompt, names), CAPTION_PROMPT]:
+            for prompt in [*(_prompt(name, model, design) for name in names), CAPTION_PROMPT]:
                 arm = make_arm(model, prompt, mask, _token_limit(model, prompt), design.image_size)
                 arms.setdefault(arm.setup.id, arm)
     if cannot_mask and not any(arm.mask for arm in arms.values()):
         raise cannot_mask[0]
     notes += dict.fromkeys(map(str, cannot_mask))
     return list(arms.values())
+
+
+def _prompt(name: str, model: Model, design: Design) -> Prompt:
+    prompt = load_prompt(name, design)
+    if prompt.confidence == "token" and not (model.local or model.choice.logprobs):
+        cure = "Pass --logprobs." if "logprobs" in model.options else "Choose another prompt."
+        raise AskanceError(f"{model.name} would give no token probabilities. {cure}")
+    if prompt.samples and model.choice.temperature == 0:
+        raise AskanceError("At temperature 0 all samples agree. Raise it, or leave it unset.")
+    return prompt
 
 
 def _masks(model: Model, design: Design, refusals: list[AskanceError]) -> list[MaskSettings | None]:
@@ -89,5 +99,9 @@ def _masks(model: Model, design: Design, refusals: list[AskanceError]) -> list[M
 
 
 def _token_limit(model: Model, prompt: Prompt) -> int:
-    visible = CAPTION_TOKENS if prompt == CAPTION_PROMPT else model.answer_tokens
+    visible = (
+        CAPTION_TOKENS
+        if prompt == CAPTION_PROMPT
+        else max(model.answer_tokens, prompt.reply_tokens)
+    )
     return model.choice.max_tokens or visible + model.reasoning_tokens

@@ -34,10 +34,13 @@ def gather_subjects(
                 # Not the references, the file name or the row: fixing those costs no new answer.
                 identity = (name, item.name, source, item.question, item.task)
                 repeats[identity] += 1
+                item_id = fingerprint(identity, repeats[identity])
+                earlier = catalog.item(item_id)
+                final_rule = dataset.final_rule or (earlier.final_rule if earlier else "queue")
                 stored = StoredItem(
-                    fingerprint(identity, repeats[identity]),
+                    item_id,
                     *(name, item.name, item.image.name, source),
-                    *(item.question, item.task, item.references),
+                    *(item.question, item.task, item.references, final_rule),
                 )
                 subjects.setdefault(source, Subject(source, item.image)).items.append(stored)
     if not subjects:

@@ -40,7 +40,7 @@ class HostedModel(Model):
             raise AskanceError(f"{self.name} takes no revision. Put the version in its name.")
         if choice.reasoning_effort not in (None, *self.efforts):
             raise unknown(f"effort for {self.name}:", str(choice.reasoning_effort), self.efforts)
-        given = choice.price and Rates(choice.price.input, choice.price.output)
+        given = Rates(choice.price.input, choice.price.output) if choice.price else None
         self.rates = list_price(choice.provider, choice.model_id) or given
         self._http: httpx2.AsyncClient | None = None
         self._sdk: Any = None

@@ -1,6 +1,7 @@
 """Generates one reply, with the probability of each token."""
 
 import inspect
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
@@ -41,6 +42,7 @@ def generate(weights: Weights, family: Family | None, tiles: bool, request: Requ
             do_sample=False,
             num_beams=1,
             repetition_penalty=1.0,
+            logits_processor=[] if request.sample_seed is None else [_sampler(request.sample_seed)],
             stopping_criteria=[watch],
             output_logits=True,
             return_dict_in_generate=True,
@@ -63,6 +65,17 @@ def generate(weights: Weights, family: Family | None, tiles: bool, request: Requ
         output_tokens=len(ids),
         sent={"turns": request.turns, "image": request.picture.digest},
     )
+
+
+def _sampler(seed: int) -> Callable[[Tensor, Tensor], Tensor]:
+    """The argmax under Gumbel noise is a draw from the softmax, with no global random state."""
+    generator = torch.Generator().manual_seed(seed)
+
+    def add_noise(_ids: Tensor, scores: Tensor) -> Tensor:
+        noise = torch.empty(scores.shape).exponential_(generator=generator).log()
+        return scores - noise.to(scores.device)
+
+    return add_noise
 
 
 def _sharpen(head: nn.Linear, inputs: tuple[Tensor], logits: Tensor) -> Tensor:

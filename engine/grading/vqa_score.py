@@ -1,0 +1,41 @@
+"""VQA's soft accuracy (Antol et al., 2015), with the answer processing of its evaluation."""
+
+import re
+
+VQA_ANSWERS = 10
+VQA_AGREEING = 3
+
+_DIGITS = {
+    word: str(value)
+    for value, word in enumerate(
+        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+    )
+} | {"none": "0"}
+_MARKS = ';/[]"{}()=+\\_-><@`,?!'
+# The official table restores the apostrophes of contractions. Dropping them equates the same words.
+_CONTRACTED = re.compile(r"(?<=n)'(?=t\b)|'(?=(?:ve|d|ll|re|clock)\b)|(?<=\b(?:tha|wha)t)'(?=s\b)")
+
+
+def soft_accuracy(answer: str, references: tuple[str, ...]) -> float | None:
+    """The mean of min(1, matches / 3) over the ten ways to leave one person out."""
+    if not are_votes(references):
+        return None
+    said = _processed(answer)
+    matches = [_processed(reference) == said for reference in references]
+    return sum(min(1, (sum(matches) - own) / VQA_AGREEING) for own in matches) / VQA_ANSWERS
+
+
+def are_votes(references: tuple[str, ...]) -> bool:
+    """Ten references are VQA's ten people, not ten spellings that are each right."""
+    return len(references) == VQA_ANSWERS
+
+
+def _processed(text: str) -> str:
+    text = " ".join(text.lower().split())
+    groups_digits = re.search(r"\d,\d", text)
+    table = {
+        ord(mark): "" if groups_digits or f"{mark} " in text or f" {mark}" in text else " "
+        for mark in _MARKS
+    }
+    words = _CONTRACTED.sub("", re.sub(r"\.(?!\d)", "", text.translate(table))).split()
+    return " ".join(_DIGITS.get(word, word) for word in words if word not in ("a", "an", "the"))
