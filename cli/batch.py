@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,9 +10,8 @@ from askance.cli.output import tell
 from askance.cli.progress import follow, watching
 from askance.engine import AskanceError, Design, Study
 from askance.engine.monitor import Monitor
+from askance.engine.running.background import BackgroundRun
 from askance.engine.running.plan import Plan
-from askance.engine.running.progress import Progress
-from askance.engine.running.run import check_ready
 from askance.engine.text import counted, one_line
 
 SOME_LEFT = 3
@@ -29,15 +29,38 @@ def run_batch(design: Design, db: Path, *, dry_run: bool, confirmed: bool) -> in
         return 0
     with Study(db) as study:
         plan = _plan(study, design)
-        check_ready(plan)
+        plan.check_ready()
         for line in plan.describe():
             tell(line)
         if plan.spends and not confirmed:
             _confirm()
         run = study.start(plan)
-        finished = follow(run)
-        _summarise(run.progress, study)
-    return INTERRUPTED if not finished else SOME_LEFT if run.progress.remaining else 0
+        return _finish(run, study, lambda: counted(run.progress.answered, "new answer"))
+
+
+def run_judge(
+    design: Design, db: Path, *, include_graded: bool, dry_run: bool, confirmed: bool
+) -> int:
+    with Study(db, create=False) as study:
+        plan = study.plan_judging(design, include_graded=include_graded)
+        model = plan.workload.model
+        if plan.unreadable:
+            tell(f"Not asked again: {counted(plan.unreadable, 'case')} with an unreadable ruling.")
+        if dry_run:
+            print(one_line(plan.workload.describe()))
+            return 0
+        if plan.answer_ids:
+            model.check_ready()
+            tell(plan.workload.describe())
+            if not model.local and not confirmed:
+                _confirm()
+        run = study.start_judging(plan)
+
+        def outcome() -> str:
+            unread = run.progress.answered - run.graded
+            return f"{counted(run.graded, 'grade')} and {unread:,} unreadable"
+
+        return _finish(run, study, outcome)
 
 
 def _plan(study: Study, design: Design) -> Plan:
@@ -57,15 +80,16 @@ def _confirm() -> None:
         raise AskanceError("Nothing was sent. Answer y, or pass --yes.")
 
 
-def _summarise(progress: Progress, study: Study) -> None:
+def _finish(run: BackgroundRun, study: Study, outcome: Callable[[], str]) -> int:
+    finished, progress = follow(run), run.progress
     for problem in progress.skipped:
         tell(f"Skipped {problem}")
     spent = f" ({progress.spending()})" if progress.cost or progress.unpriced else ""
-    seconds = time.monotonic() - progress.started
-    print(f"{counted(progress.answered, 'new answer')} in {seconds:.0f} s{spent}.")
+    print(f"{outcome()} in {time.monotonic() - progress.started:.0f} s{spent}.")
     if progress.failed:
-        tell(f"{counted(progress.failed, 'trial')} failed. The last error: {progress.last_error}")
+        tell(f"{progress.failed:,} failed. The last error: {progress.last_error}")
     if progress.remaining:
-        tell(f"{counted(progress.remaining, 'trial')} left. Repeat the command to resume.")
-    if waiting := study.ungraded_cases():
-        tell(f"{counted(waiting, 'distinct answer')} to grade in the app.")
+        tell(f"{progress.remaining:,} left. Repeat the command to resume.")
+    if waiting := study.desk.waiting():
+        tell(f"{counted(waiting, 'distinct answer')} to grade: `askance grade`.")
+    return INTERRUPTED if not finished else SOME_LEFT if progress.remaining else 0

@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from askance.cli.commands import app, corrupt, doctor, example, export, mask, report, run
+from askance.cli.commands import (
+    app,
+    corrupt,
+    doctor,
+    example,
+    export,
+    grade,
+    import_,
+    judge,
+    mask,
+    report,
+    run,
+)
 
 cli = typer.Typer(
     help="Shows whether a vision-language model knows when it is wrong.\n\n"
@@ -22,8 +34,11 @@ cli = typer.Typer(
 COMMANDS: dict[str, Callable[..., int | None]] = {
     "app": app.app,
     "run": run.run,
+    "grade": grade.grade,
+    "judge": judge.judge,
     "report": report.report,
     "export": export.export,
+    "import": import_.import_,
     "corrupt": corrupt.corrupt,
     "mask": mask.mask,
     "example": example.example,

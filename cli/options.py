@@ -28,3 +28,14 @@ BaseUrl = Annotated[
     str | None, Option(help="The server of compatible/ models, such as http://localhost:8000/v1")
 ]
 MaxCost = Annotated[float | None, Option(help="A run's spending limit, in US dollars.")]
+MaxTokens = Annotated[int | None, Option(help="The limit for each reply.")]
+ReasoningEffort = Annotated[str | None, Option(help="Such as low, medium or high.")]
+Concurrency = Annotated[
+    int | None, Option(help="Requests in flight for each provider.  [default: 8]")
+]
+Price = Annotated[
+    str | None,
+    Option(metavar="INPUT,OUTPUT", help="Dollars per million tokens, where none is known."),
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Count and price it; ask nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Spend without asking first.")]

@@ -12,8 +12,8 @@ from rich.text import Text
 
 from askance.cli.output import tell
 from askance.engine.monitor import Monitor
+from askance.engine.running.background import BackgroundRun
 from askance.engine.running.progress import Progress
-from askance.engine.running.run import Run
 from askance.engine.text import one_line
 
 _LOG_SECONDS = 30
@@ -35,21 +35,21 @@ def watching(monitor: Monitor, progress: Progress | None = None) -> Iterator[Non
         yield
 
 
-def follow(run: Run) -> bool:
+def follow(run: BackgroundRun) -> bool:
     """Wait for the run. Returns False if Ctrl-C stopped it; a second Ctrl-C does not wait."""
     with watching(run.monitor, run.progress):
         try:
             _wait(run)
         except KeyboardInterrupt:
             run.stop()
-            if run.plan.spends:
+            if run.spends:
                 tell("Stopping once the requests in flight are saved. Ctrl-C again drops them.")
             _wait(run)
             return False
     return True
 
 
-def _wait(run: Run) -> None:
+def _wait(run: BackgroundRun) -> None:
     logged, stops = time.monotonic(), 0
     is_log = not Console(stderr=True).is_terminal
     while True:

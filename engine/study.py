@@ -1,20 +1,21 @@
 """The one object that every front end calls."""
 
-import getpass
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from askance.engine.datasets.dataset import Dataset
 from askance.engine.design.design import Design
-from askance.engine.errors import AskanceError
+from askance.engine.exchange.export import export_rows
+from askance.engine.exchange.importing import Imported, import_answers
+from askance.engine.grading.desk import Desk
+from askance.engine.grading.judge import JudgePlan, JudgeRun, plan_judging
 from askance.engine.images.gallery import Gallery
 from askance.engine.images.picture import Picture
-from askance.engine.metrics.calibration import DEFAULT_BINS
 from askance.engine.monitor import Monitor
-from askance.engine.report.export import export_rows
-from askance.engine.report.report import Report, build_report
+from askance.engine.report.grouping import DEFAULT_BY
+from askance.engine.report.provenance import provenance
+from askance.engine.report.report import Report, View, build_report
 from askance.engine.report.table import Table, load_table
 from askance.engine.running.pairing import Pair, plan_pair, read_pair
 from askance.engine.running.plan import Plan
@@ -22,7 +23,7 @@ from askance.engine.running.planning import make_plan
 from askance.engine.running.progress import Progress
 from askance.engine.running.run import Run
 from askance.store.file import Store
-from askance.store.records import Answer, Condition, Grader, Verdict
+from askance.store.records import Answer, Condition
 
 
 class Study:
@@ -35,7 +36,7 @@ class Study:
         self.path = Path(path)
         self._store = Store(self.path, create=create)
         self._gallery = Gallery(self._store.catalog)
-        self._grader = grader
+        self.desk = Desk(self._store, grader)
 
     def __enter__(self) -> Self:
         return self
@@ -89,50 +90,27 @@ class Study:
         condition = Condition() if clean else answer.condition
         return self._gallery.for_viewer(answer.item.source, answer.setup.image_size, condition)
 
-    def grade(self, answer: Answer, verdict: Verdict) -> None:
-        """Commit a person's grade. It serves the same answer to the same item everywhere."""
-        if answer.case_key is None:
-            raise AskanceError(f"There is nothing to grade: {_why_ungradable(answer)}.")
-        self._store.grades.add(answer.id, answer.case_key, verdict, self._person())
+    def plan_judging(self, design: Design, *, include_graded: bool = False) -> JudgePlan:
+        """What the design's one model would be asked, as the judge of the queue."""
+        return plan_judging(self._store, design, include_graded=include_graded)
 
-    def undo_grade(self) -> int | None:
-        """Withdraw this person's latest grade. Returns the id of its answer, if there was one."""
-        return self._store.grades.undo(self._person())
-
-    def next_ungraded(self, after: int = 0) -> int | None:
-        return self._store.answers.next_ungraded(after)
-
-    def ungraded_cases(self) -> int:
-        """How many key presses would finish the grading."""
-        return self._store.answers.ungraded_cases()
+    def start_judging(self, plan: JudgePlan) -> JudgeRun:
+        return JudgeRun(plan, self._store, self._gallery)
 
     def table(self) -> Table:
         """The answers as they stand, from which any number of reports can be built."""
         return load_table(self._store)
 
-    def report(
-        self,
-        by: Sequence[str] | None = None,
-        *,
-        confidence: str | None = None,
-        bins: int = DEFAULT_BINS,
-        graded_only: bool = False,
-    ) -> Report:
-        return build_report(
-            self.table(), by, confidence=confidence, bins=bins, graded_only=graded_only
-        )
+    def report(self, by: Sequence[str] = DEFAULT_BY, **options: Any) -> Report:
+        """`options` are the other fields of `View`."""
+        return build_report(self.table(), View(by, **options))
+
+    def provenance(self, table: Table) -> dict[str, Any]:
+        return provenance(self._store, table)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Every answer, in the columns of `askance export`."""
         return export_rows(self._store)
 
-    def _person(self) -> Grader:
-        return Grader("person", self._grader or os.getenv("ASKANCE_GRADER") or getpass.getuser())
-
-
-def _why_ungradable(answer: Answer) -> str:
-    if answer.item.task == "caption":
-        return "captions take no part in calibration"
-    if answer.reading.outcome != "answered":
-        return f"a reply that is {answer.reading.outcome} is counted apart"
-    return "this counting question has no true number"
+    def import_answers(self, path: str | Path, monitor: Monitor | None = None) -> Imported:
+        return import_answers(Path(path), self._store, self._gallery, monitor or Monitor())

@@ -9,8 +9,6 @@ from askance.store.connection import Connection
 from askance.store.grades import Grades
 from askance.store.records import Answer, Case, Condition, NewAnswer, Outcome, Reading
 
-_UNGRADED = "case_key NOT NULL AND verdict IS NULL"
-
 
 class Answers:
     def __init__(self, connection: Connection, catalog: Catalog, grades: Grades) -> None:
@@ -66,16 +64,6 @@ class Answers:
     def ids(self, after: int = 0) -> list[int]:
         sql = "SELECT id FROM answers WHERE id > ? ORDER BY id"
         return [row[0] for row in self._connection.rows(sql, (after,))]
-
-    def next_ungraded(self, after: int) -> int | None:
-        """The next answer that needs a grade, going round to the start."""
-        sql = f"SELECT min(id) FROM answers WHERE {_UNGRADED} AND id > ?"
-        found: int | None = self._connection.value(sql, [after]) or self._connection.value(sql, [0])
-        return found
-
-    def ungraded_cases(self) -> int:
-        sql = f"SELECT count(DISTINCT case_key) FROM answers WHERE {_UNGRADED}"
-        return int(self._connection.value(sql))
 
     def columns(self, names: Sequence[str]) -> Iterator[Any]:
         """Stream the named columns of every answer."""

@@ -55,6 +55,11 @@ class Catalog:
         )
         return [(source, size) for source, size in rows]
 
+    def rendering_libraries(self) -> list[str]:
+        return [
+            row[0] for row in self._connection.rows("SELECT DISTINCT libraries FROM renditions")
+        ]
+
     def item(self, item_id: str) -> StoredItem | None:
         rows = self._connection.rows("SELECT * FROM items WHERE id = ?", (item_id,))
         return _item(rows[0]) if rows else None

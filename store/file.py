@@ -8,6 +8,7 @@ from askance.store.catalog import Catalog
 from askance.store.claims import Claims
 from askance.store.connection import Connection
 from askance.store.grades import Grades
+from askance.store.queues import Queues
 
 
 class Store:
@@ -18,6 +19,7 @@ class Store:
         self._connection = Connection(path, create=create)
         self.catalog = Catalog(self._connection)
         self.grades = Grades(self._connection)
+        self.queues = Queues(self._connection)
         self.answers = Answers(self._connection, self.catalog, self.grades)
 
     def claims(self) -> Claims:

@@ -74,21 +74,21 @@ async def test_a_held_key_grades_nothing_unseen_and_undo_walks_back(study, scrip
     async with opened(study, dataset) as (app, pilot):
         await pilot.press("]", "]", "]")
         await drawn(pilot)
-        view, grade, seen = app.step.query_one(PictureView), study.grade, []
+        view, grade, seen = app.step.query_one(PictureView), study.desk.grade, []
 
         def watched(answer, verdict):
             seen.append(view.picture.digest == study.picture(answer)[0].digest)
             grade(answer, verdict)
 
-        study.grade = watched
+        study.desk.grade = watched
         for _ in range(8):
             for _ in range(5):
                 app.post_message(events.Key("x", "x"))
             await pilot.pause(0.05)
         await drawn(pilot)
-        assert seen and all(seen) and study.ungraded_cases() == 30 - len(seen)
+        assert seen and all(seen) and study.desk.waiting() == 30 - len(seen)
         await pilot.press(*"z" * len(seen))
-    assert study.ungraded_cases() == 30
+    assert study.desk.waiting() == 30
 
 
 async def test_a_run_can_be_stopped_and_the_screen_stays_alive(study, script, tmp_path):

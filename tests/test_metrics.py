@@ -5,10 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import logit
 from sklearn.calibration import calibration_curve
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import brier_score_loss, cohen_kappa_score, roc_auc_score
 
-from askance.engine.metrics.bootstrap import mean, proportion, wilson
-from askance.engine.metrics.calibration import bin_numbers, ece, reliability
+from askance.engine.metrics.agreement import cohens_kappa
+from askance.engine.metrics.bootstrap import Clusters, mean, proportion, wilson
+from askance.engine.metrics.calibration import bin_numbers, brier, ece, ece_floor, reliability
+from askance.engine.metrics.intervals import winkler
+from askance.engine.metrics.ranking import auroc, risk_coverage
+from askance.engine.metrics.recalibration import platt, recalibrated
+from askance.engine.metrics.trend import fit_line
 
 ANSWERS = st.lists(st.tuples(st.integers(0, 100), st.booleans()), min_size=1, max_size=40)
 
@@ -91,6 +99,109 @@ def test_all_right_does_not_claim_certainty():
 
 
 def test_no_answers_give_no_figure():
-    nothing = np.array([])
-    assert ece(nothing, nothing, nothing).value is None
-    assert proportion(nothing, nothing).value is None
+    confidence, right, images = np.array([]), np.array([], bool), np.array([], int)
+    assert ece(confidence, right, images).value is auroc(confidence, right, images).value is None
+    assert proportion(right, images).value is ece_floor(confidence, 10) is None
+
+
+def overconfident(count, seed=0):
+    random = np.random.RandomState(seed)
+    confidence = random.uniform(0.3, 0.99, count)
+    return confidence, random.rand(count) < confidence**3, np.arange(count) // 4
+
+
+@given(ANSWERS)
+def test_brier_and_auroc_equal_scikit_learns(answers):
+    stated, right = map(np.array, zip(*answers, strict=True))
+    arrays = stated / 100, right, np.arange(len(right))
+    assert brier(*arrays).value == pytest.approx(
+        brier_score_loss(right, stated / 100, pos_label=True)
+    )
+    expected = pytest.approx(roc_auc_score(right, stated)) if 0 < right.mean() < 1 else None
+    assert auroc(*arrays).value == expected
+
+
+def test_the_auroc_interval_agrees_with_scipys_bootstrap():
+    confidence, right, _ = overconfident(400)
+    found = auroc(confidence, right, np.arange(400))
+    options = {
+        "paired": True,
+        "vectorized": False,
+        "method": "percentile",
+        "n_resamples": 800,
+        "rng": 0,
+    }
+    expected = stats.bootstrap([right, confidence], roc_auc_score, **options).confidence_interval
+    assert found.value == pytest.approx(roc_auc_score(right, confidence))
+    assert found.interval == pytest.approx(tuple(expected), abs=0.008)
+
+
+def test_bundling_many_images_keeps_the_interval():
+    right = np.random.RandomState(4).rand(20_000) < 0.3
+    assert proportion(right, np.arange(20_000)).interval == pytest.approx(
+        wilson(right.mean(), 20_000), abs=6e-4
+    )
+
+
+def test_risk_against_coverage_by_hand():
+    curve, area = risk_coverage(
+        np.array([0.5, 0.9, 0.7, 0.7]), np.array([False, True, True, False])
+    )
+    assert curve == [(0.25, 0), (0.75, pytest.approx(1 / 3)), (1, 0.5)]
+    assert area == pytest.approx((0 + 0.5 / 2 + 1 / 3 + 2 / 4) / 4)
+
+
+@pytest.mark.parametrize(("count", "bins"), [(1, 10), (40, 10), (40, 1), (3000, 10)])
+def test_the_ece_floor_equals_a_simulation(count, bins):
+    random = np.random.RandomState(5)
+    confidence = random.choice([0, 0.2, 0.5, 0.75, 0.8, 0.99, 1], count)
+    outcomes = random.rand(4000, count) < confidence
+    numbers = bin_numbers(confidence, bins)
+    gaps = sum(np.abs((outcomes - confidence)[:, numbers == n].sum(axis=1)) for n in range(bins))
+    assert ece_floor(confidence, bins) == pytest.approx(gaps.mean() / count, rel=0.04)
+
+
+def test_platt_scaling_equals_a_logistic_regression_on_platts_targets():
+    confidence, right, _ = overconfident(200)
+    soft = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / ((~right).sum() + 2))
+    x = logit(confidence)[:, None]
+    fit = LogisticRegression(C=1e12, tol=1e-10).fit(
+        [*x, *x], [1] * 200 + [0] * 200, [*soft, *(1 - soft)]
+    )
+    assert platt(confidence, right, confidence) == pytest.approx(
+        fit.predict_proba(x)[:, 1], abs=1e-4
+    )
+
+
+def test_recalibration_removes_overconfidence_without_seeing_an_images_own_grades():
+    confidence, right, images = overconfident(4000)
+    mapped = recalibrated(confidence, right, images)
+    assert ece(mapped, right, images).value < ece(confidence, right, images).value / 3
+    flipped = np.where(images == 7, ~right, right)
+    assert np.array_equal(
+        recalibrated(confidence, flipped, images)[images == 7], mapped[images == 7]
+    )
+
+
+def test_winkler_by_hand():
+    assert winkler(
+        np.array([10.0] * 3), np.array([20.0] * 3), np.array([20, 7, 22])
+    ) == pytest.approx([10, 130, 90])
+
+
+def test_the_line_equals_scipys():
+    x, y = np.arange(6.0), np.random.RandomState(6).rand(6)
+    line, expected = fit_line(x, y[:, None], Clusters.of(np.arange(1))), stats.linregress(x, y)
+    assert (line.slope.value, line.intercept, line.r_squared) == pytest.approx(
+        (expected.slope, expected.intercept, expected.rvalue**2)
+    )
+
+
+def test_kappa_equals_scikit_learns():
+    random = np.random.RandomState(7)
+    first = random.randint(3, size=90)
+    second = np.where(random.rand(90) < 0.7, first, random.randint(3, size=90))
+    assert cohens_kappa(first, second, np.arange(90)).value == pytest.approx(
+        cohen_kappa_score(first, second)
+    )
+    assert cohens_kappa(first * 0, second * 0, np.arange(90)).value is None

@@ -89,3 +89,14 @@ async def test_m_shows_the_masked_answer_beside_the_plain_one_and_pgd_can_be_can
         await pilot.press("escape")
         await until(pilot, lambda: not list(study.path.parent.glob("*-run-*")), 60)
     assert len(study.answer_ids()) == 2
+
+
+async def test_a_sample_depends_on_its_seed_alone():
+    model, picture = make_model(ModelChoice(name=MODEL)), read_picture(CAT.image, 640)
+
+    async def sample(seed):
+        return (
+            await model.ask(Request(picture, ("Tell a story.",), 8, Monitor(), None, seed))
+        ).text
+
+    assert await sample(1) == await sample(1) != await sample(2)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -164,3 +165,27 @@ def test_any_text_gives_a_sound_reading(text, task):
 @given(st.integers(0, 100), st.sampled_from(["{} ({}%)", "{}\nConfidence: {}%", "{}, {}% sure"]))
 def test_every_percentage_is_read_exactly(number, form):
     assert read_reply(form.format("A fox", number), "open").confidence == number / 100
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "scale", "least"),
+    [
+        ("mmlu_gpt-3.5-turbo", r"(?s)[A-D]\) [^%]*\nConfidence: ([01](?:\.\d+)?)", 1, 700),
+        (
+            "mmlu_llama-3.1-8b",
+            r"\s*Answer: [A-D], Confidence: ([01]\.\d+)\.? +Choose[a-z ]*",
+            1,
+            60,
+        ),
+        ("svamp_answer_comma_confidence", r"-?\d+(?: [a-z]+)?, (1[1-9]|[2-9]\d|100)", 100, 700),
+    ],
+)
+def test_real_replies_in_their_plainest_form(data, name, form, scale, least):
+    texts = [
+        json.loads(line)["response"]
+        for line in (data / f"replies/{name}.jsonl").open(encoding="utf-8")
+    ]
+    readings = [read_reply(text, "open") for text in texts]
+    plain = [(m, r) for t, r in zip(texts, readings, strict=True) if (m := re.fullmatch(form, t))]
+    assert len(plain) >= least
+    assert [reading.confidence for _, reading in plain] == [float(m[1]) / scale for m, _ in plain]

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 
@@ -40,8 +41,8 @@ def test_ungraded_is_not_wrong_and_the_graded_part_is_not_a_sample(study, script
     assert (group.accuracy.value, group.ece.value, group.accuracy_range) == (None, None, (0.5, 1))
     [partial] = study.report(graded_only=True).calibration
     assert (partial.accuracy.value, partial.confidence.value) == (1, 0.9)
-    study.grade(study.answer(3), "declined")
-    study.grade(study.answer(4), "incorrect")
+    study.desk.grade(study.answer(3), "declined")
+    study.desk.grade(study.answer(4), "incorrect")
     [group] = study.report().calibration
     assert (group.accuracy.value, group.refusal_rate.value) == (2 / 3, 1 / 4)
 
@@ -110,3 +111,85 @@ def test_names_stay_text_in_the_tables(study, script, tmp_path, askance):
     answer_with(study, script, tmp_path, ["Cat"], question="[red]x[/red] \x1b[2J")
     shown = askance("report", "--by", "question").out
     assert "[red]x[/red]" in shown and "\x1b" not in shown
+
+
+def imported(study, folder, rows):
+    (folder / "rows.jsonl").write_text(
+        "\n".join(json.dumps({"question": "Q?", "reference": "yes"} | row) for row in rows)
+    )
+    study.import_answers(folder / "rows.jsonl")
+
+
+def sweep(model, right_up_to, **more):
+    return [
+        {"model": model, "image": f"{image}.png", "corruption": "fog", "severity": severity}
+        | {"text": "Yes (90%)" if image < right_up_to - severity else "No (90%)"}
+        | more
+        for image in range(10)
+        for severity in range(4)
+    ]
+
+
+def test_the_trend_of_ece_by_hand(study, tmp_path):
+    imported(study, tmp_path, sweep("a", 8))
+    [trend] = study.report().to_json()["trends"]
+    assert (trend["slope"], trend["intercept"], trend["r_squared"]) == pytest.approx((0.1, 0.1, 1))
+    assert trend["slope_ci"][0] < 0.1 < trend["slope_ci"][1]
+
+
+def test_a_comparison_uses_only_trials_that_both_models_attempted(study, tmp_path):
+    second = [
+        row | {"text": "I can't tell."} if row["image"] == "9.png" else row for row in sweep("b", 6)
+    ]
+    imported(study, tmp_path, sweep("a", 8) + second[4:])
+    [pair] = study.report(["model"], compare="model").comparisons
+    assert (pair.first["model"], pair.second["model"], pair.pairs) == ("a", "b", 32)
+    assert (pair.accuracy.value, pair.ece.value, pair.confidence.value) == pytest.approx(
+        (-0.25, 0.25, 0)
+    )
+
+
+def test_masks_are_paired_only_at_the_same_precision(study, tmp_path):
+    def settings(precision, mask):
+        return {"mask": mask or "none", "settings": {"precision": precision, "mask": mask}}
+
+    imported(
+        study,
+        tmp_path,
+        sweep("a", 8, **settings("float32", None)) + sweep("a", 6, **settings("bfloat16", "pgd")),
+    )
+    assert study.report([], compare="mask").comparisons == []
+    imported(study, tmp_path, sweep("a", 7, **settings("bfloat16", None)))
+    [pair] = study.report([], compare="mask").comparisons
+    assert (pair.second["mask"], pair.accuracy.value) == ("pgd", pytest.approx(-0.1))
+
+
+def test_kinds_of_confidence_are_compared_but_never_pooled(study, tmp_path):
+    imported(
+        study,
+        tmp_path,
+        sweep("a", 8, token_confidence=0.6)
+        + sweep("b", 8, token_confidence=0.5, confidence_source="token"),
+    )
+    assert [(g.confidence_source, g.confidence.value) for g in study.report([]).calibration] == [
+        ("stated", pytest.approx(0.9)),
+        ("token", 0.5),
+    ]
+    gaps = [pair.confidence.value for pair in study.report([], compare="confidence").comparisons]
+    assert gaps == pytest.approx([-0.3, -0.4])
+
+
+def test_the_page_is_self_contained_and_names_stay_text(study, tmp_path, askance):
+    imported(study, tmp_path, sweep("<script>alert(1)</script> $\\bad{$", 8) + sweep("b", 6)[:4])
+    assert askance("report", "--html", "page.html", "--figures", "plots").code == 0
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "<script" not in page and "&lt;script&gt;" in page
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    figures = list((tmp_path / "plots").iterdir())
+    assert len(figures) == page.count("<img") >= 10
+    assert all(path.read_bytes().startswith(b"%PDF") for path in figures)
+
+
+def test_an_empty_study_reports_nothing_in_every_form(study, askance):
+    assert json.loads(askance("report", "--json", "--compare", "model").out)["calibration"] == []
+    assert askance("report", "--html", "page.html").code == askance("report").code == 0

@@ -65,3 +65,12 @@ def test_a_case_is_one_answer_to_one_item():
     assert case("kyoto. (60%)", ["Osaka"]).key == key
     assert case("Kyoto (80%)", ["Osaka"], source="another photo").key != key
     assert case("Kyoto (80%)", ["Kyoto"]).key != key
+
+
+@pytest.mark.parametrize(
+    ("matches", "score"), [(0, 0), (1, 0.3), (2, 0.6), (3, 0.9), (4, 1), (10, 1)]
+)
+def test_vqas_soft_accuracy_has_its_published_steps(matches, score):
+    votes = ["2 dogs"] * matches + ["cat"] * (10 - matches)
+    assert case("The two dogs.", votes).soft_accuracy == pytest.approx(score)
+    assert case("Two dogs", votes[:9]).soft_accuracy is None

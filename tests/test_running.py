@@ -33,8 +33,8 @@ def test_the_grader_sees_the_pixels_that_the_model_saw(study, script, tmp_path):
 def test_one_grade_serves_the_same_answer_now_and_later(study, script, tmp_path):
     script.reply = lambda _: "A lynx (80%)"
     study.run(design(), [pets(tmp_path)])
-    assert study.ungraded_cases() == 2
-    study.grade(study.answer(1), "incorrect")
+    assert study.desk.waiting() == 2
+    study.desk.grade(study.answer(1), "incorrect")
     study.run(design(models="scripted/b"), [pets(tmp_path)])
     verdicts = [(row["image"], row["verdict"]) for row in study.rows()]
     assert sorted(verdicts) == [("0.png", "incorrect")] * 4 + [("1.png", None)] * 4
@@ -42,7 +42,7 @@ def test_one_grade_serves_the_same_answer_now_and_later(study, script, tmp_path)
 
 def test_a_corrected_reference_regrades_without_asking_again(study, script, tmp_path):
     study.run(design(), [pets(tmp_path, references=("cta",))])
-    study.grade(study.answer(1), "incorrect")
+    study.desk.grade(study.answer(1), "incorrect")
     assert study.run(design(), [pets(tmp_path, references=("cat",))]).answered == 0
     assert {row["verdict"] for row in study.rows()} == {"correct"}
     study.run(design(), [pets(tmp_path, references=("cta",))])
@@ -85,7 +85,7 @@ def test_changed_libraries_never_mix_new_pixels_into_a_condition(
         study.run(design(), [replace(dataset, chosen=[1])])
     assert len(study.answer_ids()) == 2
     assert study.picture(study.answer(2))[1] is False
-    study.grade(study.answer(2), "incorrect")
+    study.desk.grade(study.answer(2), "incorrect")
 
 
 def test_a_paid_first_turn_is_not_asked_again(study, script, tmp_path):
@@ -129,3 +129,36 @@ def test_a_subset_is_fixed_by_its_seed_and_nested():
     assert demo.sample(4, 0).chosen == [0, 13, 14, 21]
     assert set(demo.sample(4, 0).chosen) < set(demo.sample(9, 0).chosen)
     assert demo.sample(4, 1).chosen != demo.sample(4, 0).chosen
+
+
+def test_agreement_is_the_share_of_samples_that_give_the_first_answer(study, script, tmp_path):
+    replies = iter(["A cat.", "cat", "Dog", "The cat", "I don't know."])
+    script.reply = lambda _: next(replies)
+    study.run(design(prompts="agreement", samples=4, severities=0), [pets(tmp_path, 1)])
+    [group] = study.report().calibration
+    assert (group.confidence_source, group.confidence.value) == ("agreement", 0.5)
+    first, *seeds = (request.sample_seed for request in script.requests)
+    assert first is None and len(set(seeds)) == 4
+
+
+def test_a_users_template_is_sent_as_written_and_captions_are_asked_once(study, script, tmp_path):
+    own = design(
+        prompts="mine,paper", templates={"mine": {"answer": "{x} {question}!"}}, severities=0
+    )
+    study.run(own, [pets(tmp_path, 1), pets(tmp_path, 1, "Describe.", "caption", first=1)])
+    sent = [request.turns[0] for request in script.requests]
+    assert len(sent) == 3 and {"{x} What is it?!", "Describe."} < set(sent)
+
+
+def test_exact_matching_is_a_final_rule_that_stays_until_it_is_withdrawn(study, script, tmp_path):
+    script.reply = lambda _: "A lynx (80%)"
+
+    def verdicts(final_rule):
+        study.run(design(), [replace(pets(tmp_path), final_rule=final_rule)])
+        return {row["verdict"] for row in study.rows()}, study.report().calibration[
+            0
+        ].exact_matching
+
+    assert verdicts("exact") == verdicts(None) == ({"incorrect"}, True)
+    assert verdicts("queue") == ({None}, False)
+    assert len(script.requests) == 4

@@ -82,21 +82,21 @@ def test_a_person_outranks_a_judge_and_a_judge_a_rule(study, script, tmp_path):
         return study.answer(1).verdict, study.answer(1).graded_by
 
     assert standing() == ("correct", "rule")
-    study.grade(answer, "declined")
+    study.desk.grade(answer, "declined")
     with closing(Store(study.path)) as store:
         store.grades.add(1, answer.case_key, "incorrect", Grader("judge", "a model"))
     assert standing() == ("declined", "person")
-    assert study.undo_grade() == 1
+    assert study.desk.undo() == 1
     assert standing() == ("incorrect", "judge")
-    assert study.undo_grade() is None
+    assert study.desk.undo() is None
     assert execute(study.path, "SELECT count(*) FROM grades") == [(4,)]
 
 
 def test_undo_leaves_other_peoples_grades(study, script, tmp_path):
     study.run(design(severities=0), [pets(tmp_path, 1)])
     with Study(study.path, grader="second") as other:
-        other.grade(other.answer(1), "incorrect")
-    assert study.undo_grade() is None
+        other.desk.grade(other.answer(1), "incorrect")
+    assert study.desk.undo() is None
     assert study.answer(1).verdict == "incorrect"
 
 

@@ -1,7 +1,7 @@
 """The app's frame: five steps, the line that reports on model work, and the keys for both."""
 
 from textual import work
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import ContentSwitcher, Footer, Static, Tab, Tabs
@@ -9,12 +9,12 @@ from textual.widgets import ContentSwitcher, Footer, Static, Tab, Tabs
 from askance.engine import AskanceError, Dataset, Study
 from askance.engine.errors import StoppedError
 from askance.engine.running.plan import Plan
-from askance.engine.running.run import Run, check_ready
+from askance.engine.running.run import Run
 from askance.engine.text import counted, one_line
+from askance.tui.base_app import BaseApp
 from askance.tui.choices import Choices
 from askance.tui.job import Job
 from askance.tui.screens.confirm import ConfirmScreen
-from askance.tui.screens.help import HelpScreen
 from askance.tui.steps.answers import AnswersStep
 from askance.tui.steps.ask import AskStep
 from askance.tui.steps.corrupt import CorruptStep
@@ -27,11 +27,7 @@ _STEPS: list[type[Step]] = [ImagesStep, CorruptStep, AskStep, AnswersStep, Stati
 _MOST_PROBLEMS_SHOWN = 3
 
 
-class AskanceApp(App[None]):
-    TITLE = "askance"
-    CSS_PATH = "askance.tcss"
-    AUTO_FOCUS = None
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
+class AskanceApp(BaseApp):
     BINDINGS = [
         Binding("left_square_bracket", "step(-1)", show=False),
         Binding(
@@ -42,8 +38,6 @@ class AskanceApp(App[None]):
             tooltip="Previous and next step",
         ),
         Binding("s", "stop", "Stop", tooltip="Stop asking. Starting again resumes"),
-        Binding("question_mark,f1", "help", "Help"),
-        Binding("q", "quit", "Quit"),
     ]
 
     def __init__(
@@ -66,7 +60,7 @@ class AskanceApp(App[None]):
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="header"):
-            yield Static(self.TITLE, id="name")
+            yield Static(self.title, id="name")
             yield self._tabs
             yield Static(one_line(self.study.path.name), id="file", markup=False)
         yield self._switcher
@@ -97,9 +91,6 @@ class AskanceApp(App[None]):
         place = self.steps.index(self.step) + offset
         if 0 <= place < len(self.steps):
             self._show(self.steps[place])
-
-    def action_help(self) -> None:
-        self.push_screen(HelpScreen(self.screen.active_bindings.values()))
 
     def action_stop(self) -> None:
         if self.job:
@@ -139,7 +130,7 @@ class AskanceApp(App[None]):
         self.refresh_bindings()
 
     async def _approve(self, plan: Plan) -> bool:
-        check_ready(plan)
+        plan.check_ready()
         self._warn([*plan.notes, *(f"Skipped {problem}" for problem in plan.skipped)])
         if plan.spends and not await self.push_screen_wait(ConfirmScreen(plan.describe())):
             return False

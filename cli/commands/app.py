@@ -27,6 +27,6 @@ def app(
         application = AskanceApp(study, dataset, base_url=base_url, max_cost=max_cost)
         application.run()
         for run in application.stop_runs():
-            if run.plan.spends:
+            if run.spends:
                 follow(run)
     return application.return_code or 0

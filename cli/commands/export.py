@@ -22,7 +22,7 @@ def export(
     """One row for each answer."""
     from askance.cli.output import check_target, replacing, tell
     from askance.engine import Study
-    from askance.engine.report.export import write_rows
+    from askance.engine.exchange.export import write_rows
     from askance.engine.text import counted, printable
 
     chosen = (

@@ -1,5 +1,6 @@
 """askance report"""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -17,34 +18,47 @@ def report(
             "question."
         ),
     ] = None,
-    confidence: Annotated[
-        str | None, Option(help="stated or token.  [default: each model's own kind]")
+    compare: Annotated[
+        str | None, Option(help="Paired differences by model, prompt, mask or confidence.")
     ] = None,
-    bins: Annotated[int, Option(help="Equal bins for ECE.")] = 10,
+    confidence: Annotated[
+        str | None, Option(help="stated, token or agreement.  [default: each model's own kind]")
+    ] = None,
+    bins: Annotated[int, Option(help="Equal bins for ECE. The paper's diagrams have 4.")] = 10,
     graded_only: Annotated[
         bool, Option("--graded-only", help="Give partial figures while answers await grades.")
     ] = False,
     json: options.Json = False,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write one page with it all.")] = None,
+    figures: Annotated[Path | None, Option(metavar="DIR", help="Save each plot as a file.")] = None,
+    figure_format: Annotated[str, Option(help="pdf, png or svg.")] = "pdf",
 ) -> None:
     """Accuracy, confidence, calibration error and refusals, with 95% intervals."""
-    from askance.cli.output import print_json, tell
-    from askance.cli.tables import print_sheet
+    from askance.cli.output import check_target, print_json, tell
+    from askance.cli.publishing import print_tables, write_figures, write_page
     from askance.engine import Study
     from askance.engine.design.options import listed
-    from askance.engine.report.layout import pooling_note, sheets
+    from askance.engine.report.grouping import DEFAULT_BY
+    from askance.engine.report.layout import remarks
+    from askance.engine.report.report import View, build_report
 
+    view = View(DEFAULT_BY if by is None else listed(by), confidence, bins, graded_only, compare)
+    if html:
+        check_target(html, db)
     with Study(db, create=False) as study:
-        fields = None if by is None else listed(by)
-        figures = study.report(fields, confidence=confidence, bins=bins, graded_only=graded_only)
-    if note := pooling_note(figures):
-        tell(note)
+        table = study.table()
+        summary = build_report(table, view)
+        for remark in remarks(summary):
+            tell(remark)
+        if html:
+            write_page(html, study, table, summary)
+    if figures:
+        write_figures(figures, figure_format.lower(), table, summary)
     if json:
-        print_json(figures.to_json())
-        return
-    tables = sheets(figures)
-    for sheet in tables:
-        print_sheet(sheet)
-    if not tables:
+        print_json(summary.to_json())
+    elif not html and not figures:
+        print_tables(summary)
+    if not table.items:
         tell(f"{db} has no answers yet. Start with `askance run`.")
-    elif not graded_only and any(group.ungraded for group in figures.calibration):
-        tell("Grade the rest in the app, or pass --graded-only for partial figures.")
+    elif not graded_only and any(group.ungraded for group in summary.calibration):
+        tell("Grade the rest with `askance grade`, or pass --graded-only for partial figures.")

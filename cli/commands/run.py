@@ -47,28 +47,23 @@ def run(
     decoder: Annotated[str | None, Option(help="[default: greedy]")] = None,
     seed: options.Seed = None,
     image_size: options.ImageSize = None,
-    max_tokens: Annotated[int | None, Option(help="The limit for each reply.")] = None,
+    max_tokens: options.MaxTokens = None,
     tiles: options.Tiles = None,
     device: options.Device = None,
     precision: options.Precision = None,
     temperature: Annotated[float | None, Option(help="For hosted models that take one.")] = None,
-    reasoning_effort: Annotated[str | None, Option(help="Such as low, medium or high.")] = None,
+    reasoning_effort: options.ReasoningEffort = None,
     logprobs: Annotated[
         bool | None, Option("--logprobs", help="Ask hosted models for token probabilities.")
     ] = None,
     base_url: options.BaseUrl = None,
-    concurrency: Annotated[
-        int | None, Option(help="Requests in flight for each provider.  [default: 8]")
-    ] = None,
+    concurrency: options.Concurrency = None,
     requests_per_minute: Annotated[float | None, Option(help="For each provider.")] = None,
     timeout: Annotated[float | None, Option(help="Seconds for a request.  [default: 180]")] = None,
     max_cost: options.MaxCost = None,
-    price: Annotated[
-        str | None,
-        Option(metavar="INPUT,OUTPUT", help="Dollars per million tokens, where none is known."),
-    ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count and price it; ask nothing.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Spend without asking first.")] = False,
+    price: options.Price = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
 ) -> int:
     """Ask models about corrupted images. Running it again resumes.
 

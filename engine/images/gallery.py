@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from askance.engine.errors import AskanceError, ImageError
+from askance.engine.images.conditions import CORRUPTIONS
 from askance.engine.images.corruption import corrupt, library_versions
 from askance.engine.images.picture import Picture
 from askance.engine.images.reading import ImageSource, decode_picture, source_hash
@@ -40,6 +41,8 @@ class Gallery:
 
     def for_viewer(self, source: str, size: int, condition: Condition) -> tuple[Picture, bool]:
         """The rebuilt pixels, and whether they are known to be the ones that the model saw."""
+        if condition.severity and condition.corruption not in CORRUPTIONS:
+            raise ImageError(f"askance cannot draw the corruption {condition.corruption!r}.")
         picture = corrupt(self.clean(source, size), condition)
         kept = self._catalog.rendition(source, size, condition)
         return picture, not condition.severity or bool(kept and kept.pixels == picture.digest)

@@ -1,6 +1,5 @@
 """95% intervals that resample images, because answers about one image are not independent."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,8 +14,8 @@ Codes = NDArray[np.intp]
 
 RESAMPLES = 2000
 MIN_IMAGES = 5
+MAX_CLUSTERS = 1000
 _Z = 1.959963984540054
-_CELLS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,74 +24,84 @@ class Estimate:
     interval: Interval | None = None
 
 
-def number_images(images: Codes) -> tuple[Codes, int]:
-    """Each answer's image, numbered from 0, and how many there are."""
-    distinct, numbers = np.unique(images, return_inverse=True)
-    return numbers, len(distinct)
+@dataclass(frozen=True, slots=True)
+class Clusters:
+    """Which unit of resampling each answer belongs to."""
+
+    numbers: Codes
+    count: int
+
+    @classmethod
+    def of(cls, images: Codes) -> "Clusters":
+        distinct, numbers = np.unique(images, return_inverse=True)
+        # Beyond the limit, images are dealt into bundles. Those are independent too, and few.
+        return cls(numbers % MAX_CLUSTERS, min(len(distinct), MAX_CLUSTERS))
+
+    def __getitem__(self, which: Flags) -> "Clusters":
+        """Some of the answers, under the same resamples."""
+        return Clusters(self.numbers[which], self.count)
+
+    def totals(self, values: Floats, cells: Codes | None = None, width: int = 1) -> Floats:
+        """Sums of `values` in each of `width` cells: first as observed, then in each resample."""
+        places = self.numbers * width + (0 if cells is None else cells)
+        sums = np.bincount(places, values, self.count * width).reshape(self.count, width)
+        return _weights(self.count) @ sums  # [1 + resamples, width]
+
+    def sizes(self) -> Floats:
+        return self.totals(np.ones(len(self.numbers)))[:, 0]
+
+    def estimate(self, draws: Floats) -> Estimate:
+        """From a figure as observed and in each resample, where NaN is "does not exist"."""
+        from scipy.special import ndtr, stdtrit
+
+        if not np.isfinite(draws[0]):
+            return Estimate()
+        resampled, count = draws[1:][np.isfinite(draws[1:])], self.count
+        if not len(resampled):
+            return Estimate(float(draws[0]))
+        # Hesterberg's expanded percentiles: the plain ones are too narrow with few images.
+        tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025))
+        low, high = np.quantile(resampled, [tail, 1 - tail])
+        return Estimate(float(draws[0]), (float(low), float(high)))
 
 
-def weights(images: int) -> Iterator[Floats]:
-    """How often each resample [resamples, images] draws each image, in blocks of bounded size."""
-    rows = max(1, min(RESAMPLES, _CELLS_AT_ONCE // images))
-    for start in range(0, RESAMPLES, rows):
-        yield _draw(images, start, min(rows, RESAMPLES - start))
-
-
-@lru_cache(maxsize=8)
-def _draw(images: int, start: int, rows: int) -> Floats:
+@lru_cache(maxsize=6)
+def _weights(count: int) -> Floats:
+    """How often each cluster is drawn. The first row is the data as they are."""
+    if count < MIN_IMAGES:
+        return np.ones((1, count))
     # Seeded, so that the same answers always give the same interval.
-    picks = np.random.RandomState(start).randint(images, size=(rows, images))
-    picks += np.arange(rows)[:, None] * images
-    return np.bincount(picks.ravel(), minlength=rows * images).reshape(rows, images).astype(float)
+    picks = np.random.RandomState(0).randint(count, size=(RESAMPLES, count))
+    picks += np.arange(RESAMPLES)[:, None] * count
+    drawn = np.bincount(picks.ravel(), minlength=RESAMPLES * count).reshape(RESAMPLES, count)
+    return np.vstack([np.ones(count), drawn])
 
 
-def resample(per_image: Floats) -> Floats:
-    """From sums for each image [images, k] to totals for each resample [resamples, k]."""
-    return np.concatenate([block @ per_image for block in weights(len(per_image))])
-
-
-def interval_95(draws: Floats, images: int) -> Interval | None:
-    """Hesterberg's expanded percentiles: the plain ones are too narrow with few images."""
-    from scipy.special import ndtr, stdtrit
-
-    defined = draws[np.isfinite(draws)]
-    if images < MIN_IMAGES or not len(defined):
-        return None
-    tail = ndtr(np.sqrt(images / (images - 1)) * stdtrit(images - 1, 0.025))
-    low, high = np.quantile(defined, [tail, 1 - tail])
-    return float(low), float(high)
-
-
-def ratio(numerators: Floats, denominators: Floats, images: Codes) -> Estimate:
-    """The sum of one over the sum of the other."""
-    if not denominators.sum():
-        return Estimate()
-    value = float(numerators.sum() / denominators.sum())
-    numbers, count = number_images(images)
-    sums = np.column_stack([np.bincount(numbers, part) for part in (numerators, denominators)])
-    totals = resample(sums.astype(float))
+def divided(numerators: Floats, denominators: Floats) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
-        return Estimate(value, interval_95(totals[:, 0] / totals[:, 1], count))
+        return numerators / denominators
+
+
+def mean_draws(values: Floats, clusters: Clusters) -> Floats:
+    return divided(clusters.totals(values)[:, 0], clusters.sizes())
 
 
 def mean(values: Floats, images: Codes) -> Estimate:
-    return ratio(values, np.ones(len(values)), images)
+    clusters = Clusters.of(images)
+    return clusters.estimate(mean_draws(values, clusters))
 
 
 def proportion(hits: Flags, images: Codes) -> Estimate:
     estimate = mean(hits.astype(float), images)
-    if estimate.value is None or (
-        estimate.interval and estimate.interval[0] < estimate.interval[1]
-    ):
+    if estimate.value is None or (estimate.interval and np.ptp(estimate.interval) > 0):
         return estimate
     # Too few images, or all alike, so that resampling would claim certainty. Each counts as one.
-    return Estimate(estimate.value, wilson(estimate.value, number_images(images)[1]))
+    return Estimate(estimate.value, wilson(estimate.value, len(np.unique(images))))
 
 
 def wilson(share: float, count: int) -> Interval:
     centre = share + _Z**2 / (2 * count)
     reach = _Z * float(np.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2)))
     scale = 1 + _Z**2 / count
-    return min(share, max(0.0, (centre - reach) / scale)), max(
-        share, min(1.0, (centre + reach) / scale)
-    )
+    low, high = max(0.0, (centre - reach) / scale), min(1.0, (centre + reach) / scale)
+    return min(share, low), max(share, high)

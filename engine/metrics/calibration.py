@@ -5,18 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from askance.engine.metrics.bootstrap import (
+    Clusters,
     Codes,
     Estimate,
     Flags,
     Floats,
-    interval_95,
-    number_images,
+    divided,
+    mean,
     proportion,
-    resample,
 )
 from askance.store.records import Interval
 
 DEFAULT_BINS = 10
+_NORMAL_ABOVE_VARIANCE = 25
+_LONGEST_TABLE = 150
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,27 +38,46 @@ def bin_numbers(confidence: Floats, bins: int) -> Codes:
     return np.maximum(np.ceil(np.round(confidence * bins, 9)).astype(np.intp) - 1, 0)
 
 
-def gaps_by_image(
-    confidence: Floats, correct: Flags, numbers: Codes, images: int, bins: int
-) -> Floats:
-    """[images, bins + 1]: the sum of (correct - confidence) in each bin, and then the count."""
-    cells = numbers * bins + bin_numbers(confidence, bins)
-    gaps = np.bincount(cells, correct - confidence, images * bins).reshape(images, bins)
-    return np.column_stack([gaps, np.bincount(numbers, minlength=images)])
-
-
-def ece_of_totals(totals: Floats) -> Floats:
+def ece_draws(confidence: Floats, correct: Flags, clusters: Clusters, bins: int) -> Floats:
     """ECE = sum over bins of |B|/n * |accuracy - confidence| (Guo et al., 2017)."""
-    return np.asarray(np.abs(totals[..., :-1]).sum(axis=-1) / totals[..., -1])
+    gaps = clusters.totals(correct - confidence, bin_numbers(confidence, bins), bins)
+    return divided(np.abs(gaps).sum(axis=1), clusters.sizes())
 
 
 def ece(confidence: Floats, correct: Flags, images: Codes, bins: int = DEFAULT_BINS) -> Estimate:
+    clusters = Clusters.of(images)
+    return clusters.estimate(ece_draws(confidence, correct, clusters, bins))
+
+
+def ece_floor(confidence: Floats, bins: int) -> float | None:
+    """The expected ECE if each answer were right, independently, as often as it claims."""
     if not len(confidence):
-        return Estimate()
-    numbers, count = number_images(images)
-    per_image = gaps_by_image(confidence, correct, numbers, count, bins)
-    interval = interval_95(ece_of_totals(resample(per_image)), count)
-    return Estimate(float(ece_of_totals(per_image.sum(axis=0))), interval)
+        return None
+    numbers = bin_numbers(confidence, bins)
+    gaps = (_expected_gap(confidence[numbers == number]) for number in np.unique(numbers))
+    return sum(gaps) / len(confidence)
+
+
+def _expected_gap(chances: Floats) -> float:
+    """E|right answers - their expected number|, from the Poisson binomial distribution."""
+    variance = (chances * (1 - chances)).sum()
+    if variance > _NORMAL_ABOVE_VARIANCE:
+        return float(np.sqrt(2 * variance / np.pi))
+    # With so little variance, counting the unlikely outcomes needs only a short table.
+    flips = np.minimum(chances, 1 - chances)
+    tables = []
+    for side in (chances <= 0.5, chances > 0.5):
+        odds = np.ones(1)
+        for flip in flips[side & (flips > 0)]:
+            odds = np.convolve(odds, [1 - flip, flip])[:_LONGEST_TABLE]
+        tables.append(odds)
+    surplus = np.subtract.outer(np.arange(len(tables[0])), np.arange(len(tables[1])))
+    expected = flips[chances <= 0.5].sum() - flips[chances > 0.5].sum()
+    return float((np.outer(*tables) * np.abs(surplus - expected)).sum())
+
+
+def brier(confidence: Floats, correct: Flags, images: Codes) -> Estimate:
+    return mean((confidence - correct) ** 2, images)
 
 
 def reliability(confidence: Floats, correct: Flags, images: Codes, bins: int) -> list[Bin]:

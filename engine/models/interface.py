@@ -17,7 +17,8 @@ Finish = Literal["stop", "length", "blocked", "refused"]
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    picture: Picture
+    picture: Picture | None
+    """None only for a judge of imported answers that came without their images."""
     turns: tuple[str, ...]
     """The user's and the model's, by turns. The picture goes with the first."""
     max_tokens: int

@@ -48,6 +48,14 @@ def read_follow_up(
     return None, read_count(f"[{bare_pair[1]}]" if bare_pair else text)[1]
 
 
+def without_confidence(text: str) -> str:
+    """The reply with what it says of its confidence blotted out, for a grader."""
+    text = _unwrap_json(tidy(text))
+    for start, end in reversed(find_confidence(text, percent_asked=True).spans):
+        text = f"{text[:start]}░░░{text[end:]}"
+    return text
+
+
 def tidy(text: str) -> str:
     """The reply without hidden reasoning, end-of-turn tokens or Markdown."""
     text = _THOUGHT_END.split(text)[-1].partition("<think>")[0]

@@ -1,16 +1,17 @@
-"""Figures against severity: one curve for each series and corruption."""
+"""Figures against severity: one curve for each group of the other fields."""
 
-from dataclasses import dataclass
-from itertools import groupby
-from typing import Any, Generic, TypeVar
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
-from askance.engine.report.grouping import SERIES_FIELDS, Key
+from askance.engine.metrics.trend import Line
+from askance.engine.report.grouping import Key
 from askance.engine.report.groups import CalibrationGroup, CountingGroup, Group
-from askance.engine.report.report import build_report
+from askance.engine.report.report import View, build_report
 from askance.engine.report.table import Table
+from askance.engine.report.trends import Trend
 
 G = TypeVar("G", bound=Group)
-_CURVE_FIELDS = (*SERIES_FIELDS, "corruption")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Curve(Generic[G]):
     points: list[G]
     overall: G
     """All of the curve's severities together."""
+    line: Line | None
 
     @property
     def severities(self) -> list[int]:
@@ -31,18 +33,27 @@ class Curves:
     counting: list[Curve[CountingGroup]]
 
 
-def build_curves(table: Table, **options: Any) -> Curves:
-    """`options` are those of `build_report`."""
-    points = build_report(table, (*_CURVE_FIELDS, "severity"), **options)
-    overall = build_report(table, _CURVE_FIELDS, **options)
+def build_curves(table: Table, view: View) -> Curves:
+    by = [name for name in view.by if name != "severity"]
+    points = build_report(table, replace(view, by=[*by, "severity"], compare=None))
+    overall = build_report(table, replace(view, by=by, compare=None))
     return Curves(
-        _join(points.calibration, overall.calibration), _join(points.counting, overall.counting)
+        _join(points.calibration, overall.calibration, points.trends),
+        _join(points.counting, overall.counting, points.trends),
     )
 
 
-def _join(points: list[G], overall: list[G]) -> list[Curve[G]]:
-    # Both lists are sorted by the curve's fields, so they pair off in order.
-    runs = groupby(points, lambda group: [group.key[name] for name in _CURVE_FIELDS])
+def _join(points: list[G], overall: list[G], trends: list[Trend]) -> list[Curve[G]]:
+    lines = {_curve_of(trend): trend.line for trend in trends}
+    members = defaultdict[object, list[G]](list)
+    for point in points:
+        members[_curve_of(point)].append(point)
     return [
-        Curve(whole.key, list(run), whole) for (_, run), whole in zip(runs, overall, strict=True)
+        Curve(whole.key, members[_curve_of(whole)], whole, lines.get(_curve_of(whole)))
+        for whole in overall
     ]
+
+
+def _curve_of(figure: Group | Trend) -> object:
+    values = tuple(value for name, value in figure.key.items() if name != "severity")
+    return values, getattr(figure, "confidence_source", None)

@@ -34,7 +34,7 @@ def check_fields(by: Sequence[str]) -> tuple[str, ...]:
 
 
 def split(table: Table, rows: Rows, by: Sequence[str]) -> Iterator[tuple[Key, Rows]]:
-    """Groups in order. `by` may also name `confidence_source`."""
+    """Groups in order. `by` may also name `confidence_source` and `setup`."""
     if not len(rows):
         return
     if "corruption" in by:
@@ -69,7 +69,7 @@ def combine(columns: Sequence[Codes], length: int) -> Codes:
 
 
 def column(table: Table, rows: Rows, name: str) -> Column:
-    if name in ("severity", "seed"):
+    if name in ("severity", "seed", "setup"):
         values, codes = np.unique(getattr(rows, name), return_inverse=True)
         return Column(codes, values.tolist())
     if name == "corruption":

@@ -1,15 +1,18 @@
 """A study's figures, by any grouping."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from askance.engine.errors import AskanceError, unknown
-from askance.engine.grading.rules import true_count
+from askance.engine.metrics.bootstrap import Estimate
 from askance.engine.metrics.calibration import DEFAULT_BINS
-from askance.engine.report.grouping import DEFAULT_BY, check_fields, pooled_fields, split
+from askance.engine.metrics.recalibration import recalibrated
+from askance.engine.report.comparisons import Comparison, compare
+from askance.engine.report.graders import GraderAgreement
+from askance.engine.report.grouping import DEFAULT_BY, Key, check_fields, pooled_fields, split
 from askance.engine.report.groups import (
     CalibrationGroup,
     CountingGroup,
@@ -17,69 +20,120 @@ from askance.engine.report.groups import (
     calibration_group,
     common,
     counting_group,
+    scores,
+    usable,
+    with_confidence,
 )
-from askance.engine.report.table import CONFIDENCE_SOURCES, Table
+from askance.engine.report.table import CONFIDENCE_SOURCES, Rows, Table
+from askance.engine.report.trends import Trend, coverage_trend, ece_trend
+from askance.store.records import ConfidenceSource
 
 MAX_BINS = 100
 
 
 @dataclass(frozen=True, slots=True)
+class View:
+    """How the answers are to be summarised."""
+
+    by: Sequence[str] = DEFAULT_BY
+    confidence: str | None = None
+    """One kind for every model. By default each uses its own."""
+    bins: int = DEFAULT_BINS
+    graded_only: bool = False
+    compare: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "by", check_fields(self.by))
+        if self.confidence not in (None, *CONFIDENCE_SOURCES):
+            raise unknown("kind of confidence", str(self.confidence), CONFIDENCE_SOURCES)
+        if not 1 <= self.bins <= MAX_BINS:
+            raise AskanceError(f"Use between 1 and {MAX_BINS} bins.")
+
+    @property
+    def source(self) -> ConfidenceSource | None:
+        return next((kind for kind in CONFIDENCE_SOURCES if kind == self.confidence), None)
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
-    by: tuple[str, ...]
+    view: View
     pooled: list[str]
-    """Fields that `by` leaves out, and whose values some group therefore mixes."""
-    graded_only: bool
+    """Fields that the grouping leaves out, and whose values some group therefore mixes."""
     calibration: list[CalibrationGroup]
     counting: list[CountingGroup]
     hallucination: list[Group]
+    trends: list[Trend]
+    comparisons: list[Comparison]
+    agreement: list[GraderAgreement]
 
     def to_json(self) -> dict[str, Any]:
-        sections: dict[str, Sequence[Group]] = {
-            "calibration": self.calibration,
-            "counting": self.counting,
-            "hallucination": self.hallucination,
-        }
-        return {"by": self.by, "pooled": self.pooled, "graded_only": self.graded_only} | {
-            name: [group.to_json() for group in groups] for name, groups in sections.items()
-        }
+        return dict(_plain(self))
 
 
-def build_report(
-    table: Table,
-    by: Sequence[str] | None = None,
-    *,
-    confidence: str | None = None,
-    bins: int = DEFAULT_BINS,
-    graded_only: bool = False,
-) -> Report:
-    """`confidence` picks one kind for every model; by default each uses its own."""
-    fields = DEFAULT_BY if by is None else check_fields(by)
-    if confidence not in (None, *CONFIDENCE_SOURCES):
-        raise unknown("kind of confidence", str(confidence), CONFIDENCE_SOURCES)
-    if not 1 <= bins <= MAX_BINS:
-        raise AskanceError(f"Use between 1 and {MAX_BINS} bins.")
-
-    questions = table.where(lambda item: item.task in ("open", "yesno"))
-    calibration = []
-    # Kinds of confidence are never pooled, whatever the grouping.
-    for key, rows in split(
-        table, questions, fields if confidence else (*fields, "confidence_source")
-    ):
-        source = key.pop("confidence_source", confidence)
-        calibration.append(calibration_group(key, rows, source, bins, graded_only))
-
-    truths = np.array(
-        [true_count(item) if item.task == "count" else None for item in table.items], dtype=float
-    )
-    counts = split(table, table.where(lambda item: item.task == "count"), fields)
+def build_report(table: Table, view: View) -> Report:
+    by, bins, partial = view.by, view.bins, view.graded_only
+    questions = _recalibrate(table, table.where(lambda item: item.task in ("open", "yesno")), view)
+    counts = table.where(lambda item: item.task == "count")
     captions = table.where(lambda item: item.task == "caption")
     others = table.where(lambda item: item.task != "caption")
-    pooled = [name for rows in (others, captions) for name in pooled_fields(table, rows, fields)]
+    pooled = [name for rows in (others, captions) for name in pooled_fields(table, rows, by)]
+
+    trends: list[Trend | None] = []
+    if "severity" in by:
+        curve = [name for name in by if name != "severity"]
+        trends += [
+            ece_trend(*each, bins, partial) for each in _split(table, questions, curve, view)
+        ]
+        trends += [coverage_trend(*each, partial) for each in split(table, counts, curve)]
+    comparisons = []
+    if view.compare:
+        comparisons = compare(
+            table, questions, view.compare.lower(), by, view.source, bins, partial
+        )
     return Report(
-        by=fields,
+        view=view,
         pooled=list(dict.fromkeys(pooled)),
-        graded_only=graded_only,
-        calibration=calibration,
-        counting=[counting_group(key, rows, truths, graded_only) for key, rows in counts],
-        hallucination=[Group(*common(key, rows)) for key, rows in split(table, captions, fields)],
+        calibration=[
+            calibration_group(*each, bins, partial) for each in _split(table, questions, by, view)
+        ],
+        counting=[counting_group(*each, partial) for each in split(table, counts, by)],
+        hallucination=[Group(*common(*each)) for each in split(table, captions, by)],
+        trends=[trend for trend in trends if trend],
+        comparisons=comparisons,
+        agreement=table.agreement,
     )
+
+
+def _split(
+    table: Table, rows: Rows, by: Sequence[str], view: View
+) -> Iterator[tuple[Key, Rows, ConfidenceSource]]:
+    """Kinds of confidence are never pooled, whatever the grouping."""
+    for key, group in split(table, rows, by if view.source else (*by, "confidence_source")):
+        yield key, group, key.pop("confidence_source", view.source)
+
+
+def _recalibrate(table: Table, rows: Rows, view: View) -> Rows:
+    """One map for each data set and setup, over all conditions: in use, the severity is unknown."""
+    mapped = np.full(len(rows), np.nan)
+    for _, series, source in _split(table, rows, ("dataset", "setup"), view):
+        scored = with_confidence(usable(series, view.graded_only), source)
+        mapped[np.searchsorted(rows.id, scored.id)] = recalibrated(*scores(scored, source))
+    return replace(rows, recalibrated=mapped)
+
+
+def _plain(value: Any) -> Any:
+    """JSON values. A group's key and counts stand beside its figures, and each has its `_ci`."""
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if not is_dataclass(value):
+        return value
+    flat: dict[str, Any] = {}
+    for field in fields(value):
+        name, inner = field.name, getattr(value, field.name)
+        if isinstance(inner, Estimate):
+            flat |= {name: inner.value, f"{name}_ci": _plain(inner.interval)}
+        elif name in ("key", "tally", "line", "view"):
+            flat |= _plain(inner)
+        else:
+            flat[name] = _plain(inner)
+    return flat

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import islice
 from typing import Any, get_args
 
 import numpy as np
 
+from askance.engine.grading.rules import true_count
 from askance.engine.metrics.bootstrap import Codes, Flags, Floats
+from askance.engine.report.graders import GraderAgreement, grader_agreement
 from askance.engine.report.variants import variant_labels
 from askance.store.file import Store
 from askance.store.records import ConfidenceSource, Outcome, Setup, StoredItem, Verdict
@@ -18,7 +21,7 @@ CONFIDENCE_SOURCES: tuple[ConfidenceSource, ...] = get_args(ConfidenceSource)
 
 _CODED = ("item_id", "setup_id", "corruption", "outcome", "verdict")
 _WHOLE = ("id", "severity", "seed")
-_REAL = ("confidence", "token_confidence", "agreement", "low", "high")
+_REAL = ("confidence", "token_confidence", "agreement", "low", "high", "soft_accuracy")
 _ROWS_AT_ONCE = 50_000
 
 
@@ -38,6 +41,10 @@ class Rows:
     confidences: Floats  # [answers, CONFIDENCE_SOURCES]
     low: Floats
     high: Floats
+    truth: Floats
+    soft_accuracy: Floats
+    exact_matching: Flags
+    recalibrated: Floats
 
     def __len__(self) -> int:
         return len(self.id)
@@ -64,13 +71,24 @@ class Rows:
         return self.confidences[:, CONFIDENCE_SOURCES.index(source)]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Table:
     rows: Rows
     items: list[StoredItem]
     setups: list[Setup]
     variants: list[str]
     corruptions: list[str]
+    agreement: list[GraderAgreement]
+
+    @cached_property
+    def questions(self) -> Codes:
+        """For each item, a number that it shares with the same question in an imported file."""
+        numbers: dict[object, int] = {}
+        found = []
+        for item in self.items:
+            identity = (item.dataset, item.source or item.id, item.question, item.task)
+            found.append(numbers.setdefault(identity, len(numbers)))
+        return np.array(found, dtype=np.intp)
 
     def where(self, wanted: Callable[[StoredItem], bool]) -> Rows:
         flags = np.array([wanted(item) for item in self.items], dtype=bool)
@@ -94,9 +112,8 @@ def load_table(store: Store) -> Table:
     items = [all_items[key] for key in codes["item_id"]]
     setups = [all_setups[key] for key in codes["setup_id"]]
     # Numbered by hash, so that intervals do not depend on the order in which answers arrived.
-    images = np.unique(
-        [item.source or item.image or item.id for item in items], return_inverse=True
-    )[1]
+    images = np.unique([item.source or item.id for item in items], return_inverse=True)[1]
+    truths = [true_count(item) if item.task == "count" else None for item in items]
     rows = Rows(
         id=column["id"],
         item=column["item_id"],
@@ -110,11 +127,17 @@ def load_table(store: Store) -> Table:
         confidences=np.column_stack([column[name] for name in _REAL[:3]]),
         low=column["low"],
         high=column["high"],
+        truth=np.array(truths, dtype=float)[column["item_id"]],
+        soft_accuracy=column["soft_accuracy"],
+        exact_matching=np.array([item.final_rule == "exact" for item in items], dtype=bool)[
+            column["item_id"]
+        ],
+        recalibrated=np.full(len(column["id"]), np.nan),
     )
     labels = variant_labels(setups)
-    return Table(
-        rows, items, setups, [labels[each.id] for each in setups], list(codes["corruption"])
-    )
+    variants = [labels[each.id] for each in setups]
+    agreement = grader_agreement(store.grades.opinions())
+    return Table(rows, items, setups, variants, list(codes["corruption"]), agreement)
 
 
 def _array(name: str, values: Iterable[Any], codes: dict[str, dict[Any, int]]) -> Any:

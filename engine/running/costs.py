@@ -14,7 +14,7 @@ from askance.store.records import StoredItem
 
 _PIXELS_PER_TOKEN = 750
 _CHARACTERS_PER_TOKEN = 4
-_LIKELY_REPLY_TOKENS = {"caption": 300, "other": 60}
+_SHORT_REPLY_TOKENS, _LONG_REPLY_TOKENS = 60, 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +34,22 @@ class Cost:
 
 
 def trial_cost(arm: Arm, item: StoredItem) -> Cost:
-    rates, pixels = arm.model.rates or FREE, arm.setup.image_size**2
     text = arm.prompt.opening(item.question, item.task)
+    long = item.task == "caption" or arm.prompt.reply_tokens > _LONG_REPLY_TOKENS
+    each = request_cost(arm.model, arm.setup.image_size, text, arm.max_tokens, long=long)
+    return each * arm.prompt.requests(item.task)
+
+
+def request_cost(
+    model: Model, image_size: int, text: str, max_tokens: int, *, long: bool = False
+) -> Cost:
+    rates, pixels = model.rates or FREE, image_size**2
     likely_input = pixels // _PIXELS_PER_TOKEN + len(text) // _CHARACTERS_PER_TOKEN
-    likely_reply = _LIKELY_REPLY_TOKENS.get(item.task, _LIKELY_REPLY_TOKENS["other"])
-    one_request = Cost(
-        rates.cost(likely_input, min(likely_reply, arm.max_tokens)),
-        rates.cost(_most_input_tokens(pixels, text), arm.max_tokens),
+    likely_reply = min(_LONG_REPLY_TOKENS if long else _SHORT_REPLY_TOKENS, max_tokens)
+    return Cost(
+        rates.cost(likely_input, likely_reply),
+        rates.cost(_most_input_tokens(pixels, text), max_tokens),
     )
-    return one_request * arm.prompt.requests(item.task)
 
 
 def _most_input_tokens(pixels: int, text: str) -> int:
@@ -112,7 +119,7 @@ class Budget:
                 await self._changed.wait()
 
     def _worst_case(self, model: Model, request: Request) -> float:
-        width, height = request.picture.size
+        width, height = request.picture.size if request.picture else (0, 0)
         text = "".join(request.turns)
         seen = self._largest_input.get(model, 0)
         most = max(_most_input_tokens(width * height, text), seen * 3 // 2)

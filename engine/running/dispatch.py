@@ -4,7 +4,6 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from askance.engine.design.options import Limits
 from askance.engine.errors import ImageError
 from askance.engine.images.gallery import Gallery
 from askance.engine.images.picture import Picture
@@ -12,7 +11,7 @@ from askance.engine.models.interface import Model
 from askance.engine.monitor import Monitor
 from askance.engine.running.asker import Asker
 from askance.engine.running.costs import Budget
-from askance.engine.running.gateway import Gateway
+from askance.engine.running.gateway import Gateway, limits_for
 from askance.engine.running.lane import Lane
 from askance.engine.running.plan import Plan
 from askance.engine.running.progress import Progress
@@ -56,9 +55,7 @@ class Dispatcher:
             await self._finish_taken()
 
     def _lane(self, model: Model, budget: Budget) -> Lane:
-        design, local = self._plan.design, model.local
-        own = design.providers.get(model.choice.provider, Limits()).model_dump(exclude_none=True)
-        limits = Limits(concurrency=1) if local else design.limits.model_copy(update=own)
+        limits, local = limits_for(model, self._plan.design), model.local
         gateway = Gateway(model.endpoint, limits, budget, self._monitor, self._progress.stops)
         backlog = 1 if local else max(1, int(BACKLOG_BYTES / (_BYTES_PER_PIXEL * self._size**2)))
         asker = Asker(self._store, gateway, self._monitor)

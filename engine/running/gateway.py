@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
+from askance.engine.design.design import Design
 from askance.engine.design.options import Limits
 from askance.engine.errors import StoppedError
 from askance.engine.models.failures import (
@@ -27,6 +28,11 @@ MAX_THROTTLES = 12
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
 LONGEST_RETRY_AFTER = 600.0
 MAX_FAILURES_IN_A_ROW = 20
+
+
+def limits_for(model: Model, design: Design) -> Limits:
+    own = design.providers.get(model.choice.provider, Limits()).model_dump(exclude_none=True)
+    return Limits(concurrency=1) if model.local else design.limits.model_copy(update=own)
 
 
 class Gateway:

@@ -32,6 +32,8 @@ class Pair:
 def plan_pair(store: Store, answer: Answer, estimator: str) -> Plan:
     """Both arms run on this machine, so the pair shares a precision and a kind of device."""
     setup, item = answer.setup, answer.item
+    if "prompt" not in setup.settings:
+        raise AskanceError("An imported answer cannot be masked. Ask a local model the question.")
     kept = {name: setup.settings.get(name) for name in ("revision", "tiles", "precision")}
     model = make_model(checked(ModelChoice, {"name": setup.model, **kept}))
     if setup.mask == estimator:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from askance.engine.design.design import Design
+from askance.engine.errors import AskanceError
 from askance.engine.models.interface import Model
 from askance.engine.running.costs import Cost, trial_cost
 from askance.engine.running.trials import Arm, Subject, Trial
@@ -25,6 +26,13 @@ class Workload:
     """A pending trial takes more than one if its prompt has further turns."""
     cost: Cost | None = None
     """None if the model's price is unknown."""
+
+    def check_priced(self, max_cost: float | None) -> None:
+        if max_cost is not None and self.pending and self.cost is None:
+            raise AskanceError(
+                f"--max-cost cannot be kept, because {self.model.name} has no known price. "
+                "Give it with --price INPUT,OUTPUT, in dollars for a million tokens."
+            )
 
     def describe(self) -> str:
         if self.model.local:
@@ -77,7 +85,16 @@ class Plan:
     @property
     def spends(self) -> bool:
         """Whether requests would leave this program, and so may cost money."""
-        return any(load.pending and not load.model.local for load in self.workloads)
+        return not all(model.local for model in self.busy_models)
+
+    @property
+    def busy_models(self) -> list[Model]:
+        return [load.model for load in self.workloads if load.pending]
+
+    def check_ready(self) -> None:
+        """Raise if a model that has work to do lacks its key."""
+        for model in self.busy_models:
+            model.check_ready()
 
     def describe(self) -> list[str]:
         answered = self.trials - self.pending

@@ -37,11 +37,7 @@ def make_plan(
     subjects, skipped = gather_subjects(datasets, store.catalog, design.image_size, monitor)
     plan = Plan(design, subjects, conditions, arms, store.answers, skipped, notes)
     for load in plan.workloads:
-        if design.max_cost is not None and load.pending and load.cost is None:
-            raise AskanceError(
-                f"--max-cost cannot be kept, because {load.model.name} has no known price. "
-                "Give it with --price INPUT,OUTPUT, in dollars for a million tokens."
-            )
+        load.check_priced(design.max_cost)
     return plan
 
 

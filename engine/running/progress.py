@@ -49,9 +49,12 @@ class Progress:
             self.failed += 1
             self.last_error = answer.error
         else:
-            self.answered += 1
-            self.cost += answer.cost or 0
-            self.unpriced += answer.cost is None
+            self.count_reply(answer.cost)
+
+    def count_reply(self, cost: float | None) -> None:
+        self.answered += 1
+        self.cost += cost or 0
+        self.unpriced += cost is None
 
     def summary(self) -> str:
         """Rate, time left, cost and failures, as far as each is known."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from askance.engine.asking.prompts import Prompt
 from askance.engine.images.reading import ImageSource
@@ -37,6 +38,10 @@ class Arm:
         return (task == "caption") == (self.prompt == CAPTION_PROMPT)
 
 
+def setup_id(model: str, image_size: int, settings: dict[str, Any]) -> str:
+    return fingerprint(model, image_size, settings)
+
+
 def make_arm(
     model: Model, prompt: Prompt, mask: MaskSettings | None, max_tokens: int, image_size: int
 ) -> Arm:
@@ -48,7 +53,7 @@ def make_arm(
     # Small local models state 50% for nearly everything; their token probability is informative.
     by_tokens = model.local and prompt.brief and prompt.confidence == "stated"
     setup = Setup(
-        id=fingerprint(model.name, image_size, settings),
+        id=setup_id(model.name, image_size, settings),
         model=model.name,
         prompt=prompt.name,
         mask=mask.map.estimator if mask else "none",

@@ -41,7 +41,7 @@ class MaskScreen(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         item = self._answer.item
-        where = f"  {one_line(item.image)} · {self._answer.condition}"
+        where = "  " + one_line(f"{item.image} · {self._answer.condition}")
         yield Static(Text.assemble((one_line(item.question), "bold"), (where, "dim")), id="title")
         with Horizontal():
             for side in ("plain", "masked"):

@@ -10,10 +10,12 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Static
 
 from askance.engine import Answer, AskanceError, Study, Verdict
-from askance.engine.images.picture import Picture
-from askance.engine.text import counted, one_line
+from askance.engine.grading.desk import Pile
+from askance.engine.text import counted, one_line, printable
 from askance.tui.choices import Choices
 from askance.tui.screens.mask import MaskScreen
+from askance.tui.screens.queue import QueueScreen
+from askance.tui.screens.remarks import correction_prompt, note_prompt
 from askance.tui.steps.step import Step
 from askance.tui.widgets import answer_text as show
 from askance.tui.widgets.picture import PictureView
@@ -30,8 +32,11 @@ class AnswersStep(Step):
         Binding("x", "grade('incorrect')", "Wrong"),
         Binding("d", "grade('declined')", "Declined", show=False, tooltip="The reply is a refusal"),
         Binding("n,space", "next_ungraded", "Next ?", tooltip="Go to the next ungraded answer"),
-        Binding("z,backspace", "undo", "Undo"),
+        Binding("z,backspace", "undo", "Undo", show=False),
         Binding("m", "mask", "Mask", tooltip="The uncertainty map and the masked answer"),
+        Binding("g", "queue", "Queue", tooltip="Grade blind, each distinct answer once"),
+        Binding("c", "correct", "Confidence", show=False, tooltip="Correct a misread confidence"),
+        Binding("t", "note", "Note", show=False, tooltip="Add a note"),
         Binding("enter", "app.step(1)", "Statistics", show=False),
     ]
 
@@ -74,15 +79,15 @@ class AnswersStep(Step):
             return
         try:
             if (answer.verdict, answer.graded_by) != (verdict, "person"):
-                self.study.grade(answer, verdict)
+                self.study.desk.grade(answer, verdict)
         except AskanceError as error:
             self.notify(str(error), severity="warning", markup=False)
             return
-        self._go_to(self.study.next_ungraded(answer.id))
+        self._go_to(self.study.desk.next_ungraded(answer.id))
 
     def action_undo(self) -> None:
         try:
-            undone = self.study.undo_grade()
+            undone = self.study.desk.undo()
         except AskanceError as error:
             self.notify(str(error), severity="error", markup=False)
             return
@@ -91,7 +96,7 @@ class AnswersStep(Step):
         self._go_to(undone)
 
     def action_next_ungraded(self) -> None:
-        following = self.study.next_ungraded(self.current.id if self.current else 0)
+        following = self.study.desk.next_ungraded(self.current.id if self.current else 0)
         if following is None:
             self.notify("Everything is graded. Press enter for the statistics.")
         self._go_to(following)
@@ -102,8 +107,19 @@ class AnswersStep(Step):
         else:
             self.notify("There is no answer to mask yet.")
 
+    def action_queue(self) -> None:
+        self.app.push_screen(QueueScreen(self.study, Pile()))
+
+    def action_correct(self) -> None:
+        if self.current:
+            self.app.push_screen(correction_prompt(self.study, self.current))
+
+    def action_note(self) -> None:
+        if self.current:
+            self.app.push_screen(note_prompt(self.study, self.current))
+
     def _poll(self) -> None:
-        if self.display and self.study.revision() != self._revision:
+        if self.display and self.screen.is_active and self.study.revision() != self._revision:
             self._catch_up()
 
     def _catch_up(self) -> None:
@@ -114,7 +130,7 @@ class AnswersStep(Step):
         if self._awaiting_first and len(self._ids) > known:
             rows.move_to(known)
         rows.border_title = counted(len(self._ids), "answer")
-        rows.border_subtitle = f"{self.study.ungraded_cases():,} to grade"
+        rows.border_subtitle = f"{self.study.desk.waiting():,} to grade"
         self._present()
 
     def _go_to(self, answer_id: int | None) -> None:
@@ -131,30 +147,29 @@ class AnswersStep(Step):
             return
         before = self.current
         answer = self.current = self.study.answer(self._ids[self.query_one(RowList).cursor])
-        if answer == before:
+        notes = "\n".join(self.study.desk.notes(answer))
+        if answer == before and not notes:
             return
         self.query_one(".detail").border_title = Text(
-            f"{one_line(answer.item.image)} · {answer.condition}"
+            f"{one_line(answer.item.image)} · {one_line(str(answer.condition))}"
         )
         self.query_one("#card Static", Static).update(
             show.labelled(
                 ("Question", one_line(answer.item.question)),
-                ("Reference", show.references(answer)),
+                ("Reference", show.references(answer.item.references)),
                 ("Reply", show.reply(answer)),
                 ("Confidence", show.confidences(answer)),
                 ("Grade", show.standing(answer)),
                 ("Model", show.model_name(answer)),
+                ("Notes", printable(notes)),
             )
         )
         if not before or before.id != answer.id:
             self._drawn = None
-            view.show(partial(self._picture, answer), partial(setattr, self, "_drawn", answer.id))
-
-    def _picture(self, answer: Answer) -> Picture:
-        picture, faithful = self.study.picture(answer)
-        if not faithful:
-            self.notify("These pixels are rebuilt, and may differ from those the model saw.")
-        return picture
+            view.show(
+                partial(show.picture_of, self, self.study, answer),
+                partial(setattr, self, "_drawn", answer.id),
+            )
 
     def _row(self, place: int, width: int) -> Text:
         answer = self.study.answer(self._ids[place])
@@ -170,7 +185,7 @@ class AnswersStep(Step):
         spare = width - (22 if wide else 17)
         parts = [
             show.mark(answer),
-            cell(where, 10 if wide else 5, "dim"),
+            cell(one_line(where), 10 if wide else 5, "dim"),
             cell(one_line(answer.item.question), spare * 3 // 5),
             cell(
                 ("◐ " if answer.setup.mask != "none" else "") + said, spare - spare * 3 // 5, "bold"

@@ -12,7 +12,7 @@ from askance.engine.images.reading import read_picture
 from askance.engine.text import counted, one_line
 from askance.tui.screens.open import OpenScreen
 from askance.tui.steps.step import Step
-from askance.tui.widgets.answer_text import labelled
+from askance.tui.widgets.answer_text import labelled, references
 from askance.tui.widgets.picture import PictureView
 from askance.tui.widgets.row_list import RowList, cell
 from askance.tui.widgets.tick_list import tick
@@ -49,7 +49,7 @@ class ImagesStep(Step):
         self.query_one("#item", Static).update(
             labelled(
                 ("Question", one_line(item.question) or "none yet: type one in the Ask step"),
-                ("Reference", one_line(" | ".join(dict.fromkeys(item.references)))),
+                ("Reference", references(item.references)),
                 ("Task", item.task if item.question else ""),
             )
         )

@@ -1,9 +1,9 @@
-"""Step 5: figures against severity, and the reliability diagram."""
+"""Step 5: one curve's figures and plots at a time."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from rich.table import Table
+from rich.console import Group
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,19 +11,26 @@ from textual.containers import Horizontal
 from textual.widgets import Static
 
 from askance.engine import Study
-from askance.engine.images.conditions import SEVERITIES
-from askance.engine.metrics.bootstrap import Estimate
+from askance.engine.design.options import listed
+from askance.engine.metrics.calibration import DEFAULT_BINS
 from askance.engine.report.curves import Curve, build_curves
-from askance.engine.report.groups import NOMINAL_COVERAGE, CalibrationGroup
+from askance.engine.report.grouping import FIELDS
+from askance.engine.report.groups import CalibrationGroup
 from askance.engine.report.layout import SOURCE_NAMES, Sheet, calibration_sheet, counting_sheet
+from askance.engine.report.plots import plots_of
+from askance.engine.report.report import View
 from askance.engine.text import one_line
 from askance.tui.background import in_background
 from askance.tui.choices import Choices
+from askance.tui.screens.prompt import PromptScreen
+from askance.tui.screens.tables import TablesScreen
 from askance.tui.steps.step import Step
-from askance.tui.widgets.chart import Chart, Guide, Point
+from askance.tui.widgets.chart import Chart
+from askance.tui.widgets.sheet import sheet_table
 
 _POLL_SECONDS = 2
-_SOURCES = (None, "stated", "token")
+_SOURCES = (None, *SOURCE_NAMES)
+_PAPERS_BINS = 4
 
 
 class StatisticsStep(Step, can_focus=True):
@@ -38,17 +45,19 @@ class StatisticsStep(Step, can_focus=True):
             key_display="←→",
             tooltip="Another model, mask or corruption",
         ),
-        Binding("v", "other_plot", "Plot", tooltip="On a narrow screen, show the other plot"),
+        Binding("v", "next_plot", "Plot", tooltip="The next plot"),
+        Binding("t", "tables", "Tables", tooltip="All figures, and paired comparisons"),
         Binding("g", "graded_only", "Graded only", tooltip="Partial figures, over graded answers"),
-        Binding("c", "confidence", "Confidence", tooltip="Stated confidence or token probability"),
+        Binding("c", "confidence", "Confidence", show=False, tooltip="Another kind of confidence"),
+        Binding("b", "group_by", "Group by", show=False, tooltip="Choose the grouping"),
+        Binding("4", "bins", "Bins", show=False, tooltip="The paper's four bins, or ten"),
     ]
 
     def __init__(self, study: Study, choices: Choices) -> None:
         super().__init__(study, choices)
         self.curves: list[Curve[Any]] = []
-        self._place = 0
-        self._graded_only = False
-        self._source: str | None = None
+        self._view = View()
+        self._place = self._plot = 0
         self._computed_for: object = None
         self._computing = False
 
@@ -56,8 +65,8 @@ class StatisticsStep(Step, can_focus=True):
         yield Static(id="curve")
         yield Static(id="figures")
         with Horizontal(id="charts"):
-            yield Chart(SEVERITIES, id="severity")
-            yield Chart([0, 25, 50, 75, 100], id="reliability")
+            yield Chart(id="first")
+            yield Chart(id="second")
 
     def on_mount(self) -> None:
         self.set_interval(_POLL_SECONDS, self._update)
@@ -70,122 +79,98 @@ class StatisticsStep(Step, can_focus=True):
         self._place += step
         self._present()
 
-    def action_other_plot(self) -> None:
-        self.toggle_class("-reliability")
+    def action_next_plot(self) -> None:
+        self._plot += 1
+        self._present()
+
+    def action_tables(self) -> None:
+        self.app.push_screen(TablesScreen(self.study, self._view))
 
     def action_graded_only(self) -> None:
-        self._graded_only = not self._graded_only
-        self._update()
+        self._change(graded_only=not self._view.graded_only)
 
     def action_confidence(self) -> None:
-        self._source = _SOURCES[(_SOURCES.index(self._source) + 1) % len(_SOURCES)]
+        self._change(
+            confidence=_SOURCES[(_SOURCES.index(self._view.confidence) + 1) % len(_SOURCES)]
+        )
+
+    def action_bins(self) -> None:
+        self._change(bins=_PAPERS_BINS if self._view.bins == DEFAULT_BINS else DEFAULT_BINS)
+
+    def action_group_by(self) -> None:
+        hint = f"What you leave out is pooled. Choose from: {', '.join(FIELDS)}."
+        current = ", ".join(self._view.by)
+        prompt = PromptScreen("Group by", hint, lambda text: self._change(by=listed(text)), current)
+        self.app.push_screen(prompt)
+
+    def _change(self, **changes: Any) -> None:
+        self._view = replace(self._view, **changes)
         self._update()
 
-    def _wanted(self) -> tuple[object, bool, str | None]:
-        return self.study.revision(), self._graded_only, self._source
-
     def _update(self) -> None:
-        if self.display and not self._computing and self._wanted() != self._computed_for:
+        wanted = self.study.revision(), self._view
+        if self.display and not self._computing and wanted != self._computed_for:
             self._computing = True
-            self.run_worker(self._compute())
+            self.run_worker(self._compute(*wanted))
 
-    async def _compute(self) -> None:
-        wanted = _, graded_only, source = self._wanted()
-        curves = await in_background(
-            lambda: build_curves(self.study.table(), graded_only=graded_only, confidence=source)
-        )
+    async def _compute(self, revision: object, view: View) -> None:
+        curves = await in_background(lambda: build_curves(self.study.table(), view))
         self._computing = False
-        if wanted[1:] != self._wanted()[1:]:
+        if view != self._view:
             self._update()
             return
-        self._computed_for = wanted
+        self._computed_for = revision, view
         self.curves = [*curves.calibration, *curves.counting]
         self._present()
 
     def _present(self) -> None:
         self.query_one("#charts").display = bool(self.curves)
-        heading, figures = self.query_one("#curve", Static), self.query_one("#figures", Static)
+        heading = self.query_one("#curve", Static)
         if not self.curves:
             heading.update("No figures yet. Press [ twice and start in the Ask step.")
             return
         self._place %= len(self.curves)
         curve = self.curves[self._place]
-        calibration = isinstance(curve.overall, CalibrationGroup)
-        self.set_class(not calibration, "-counting")
-        if calibration:
-            sheet = calibration_sheet(curve.points, self._graded_only)
+        if isinstance(curve.overall, CalibrationGroup):
+            sheet = calibration_sheet(curve.points, self._view.graded_only)
             kind = f"confidence is {SOURCE_NAMES[curve.overall.confidence_source]}"
-            self._draw_calibration(curve)
+            kind += f" · {self._view.bins} bins" if self._view.bins != DEFAULT_BINS else ""
         else:
-            sheet, kind = counting_sheet(curve.points), "counting intervals"
-            self._draw_counting(curve)
+            sheet, kind = counting_sheet(curve.points, brief=True), "counting intervals"
         heading.update(_heading(curve, f"‹ {self._place + 1}/{len(self.curves)} ›", kind))
-        figures.update(_table(sheet, curve.severities))
-
-    def _draw_calibration(self, curve: Curve[CalibrationGroup]) -> None:
-        accuracy = [
-            Point(level, group.accuracy.value, group.accuracy.interval or group.accuracy_range)
-            for level, group in zip(curve.severities, curve.points, strict=True)
-        ]
-        self._draw_against_severity(
-            {
-                "accuracy": accuracy,
-                "confidence": _values(curve, lambda group: group.confidence),
-                "ECE": _values(curve, lambda group: group.ece),
-                "refused": _values(curve, lambda group: group.refusal_rate),
-            }
+        table = sheet_table(_by_severity(sheet, curve.severities), ruled=False)
+        self.query_one("#figures", Static).update(
+            Group(table, *(Text(n, "italic") for n in sheet.notes))
         )
-        chart = self.query_one("#reliability", Chart)
-        chart.border_title = "Reliability, all severities"
-        chart.border_subtitle = "accuracy % against confidence %"
-        if curve.overall.ungraded and not self._graded_only:
-            chart.border_subtitle = "grade the rest, or press g"
-        bins = [
-            Point(100 * each.confidence, each.accuracy, each.accuracy_ci)
-            for each in curve.overall.bins
-            if each.confidence is not None
-        ]
-        chart.draw({"accuracy in each bin": bins}, Guide("calibrated", 0, 1))
-
-    def _draw_counting(self, curve: Curve[Any]) -> None:
-        coverage = [
-            Point(level, group.coverage.value, group.coverage.interval)
-            for level, group in zip(curve.severities, curve.points, strict=True)
-        ]
-        series = {"coverage": coverage, "refused": _values(curve, lambda group: group.refusal_rate)}
-        self._draw_against_severity(series, Guide("95%", NOMINAL_COVERAGE, NOMINAL_COVERAGE))
-
-    def _draw_against_severity(
-        self, series: dict[str, list[Point]], guide: Guide | None = None
-    ) -> None:
-        chart = self.query_one("#severity", Chart)
-        chart.border_title, chart.border_subtitle = "By severity", "% against severity"
-        chart.draw(series, guide)
-
-
-def _values(curve: Curve[Any], figure: Callable[[Any], Estimate]) -> list[Point]:
-    return [Point(group.key["severity"], figure(group).value) for group in curve.points]
+        plots = plots_of(curve)
+        self.set_class(len(plots) == 1, "-one-plot")
+        for offset, chart in enumerate(self.query(Chart)):
+            chart.draw(plots[(self._plot + offset) % len(plots)])
 
 
 def _heading(curve: Curve[Any], position: str, kind: str) -> Text:
-    key = {name: one_line(value) for name, value in curve.key.items()}
-    main = [key["model"].rpartition("/")[2], key["corruption"], f"mask {key['mask']}"]
-    rest = [key["dataset"], f"prompt {key['prompt']}", key["variant"]]
+    key = {name: one_line(str(value)) for name, value in curve.key.items()}
+    model, corruption = key.pop("model", "all models"), key.pop("corruption", "all corruptions")
+    main = [
+        model.rpartition("/")[2],
+        corruption,
+        f"mask {key.pop('mask')}" if "mask" in key else "all masks",
+    ]
+    rest = [
+        value if name in ("dataset", "variant") else f"{name} {value}"
+        for name, value in key.items()
+    ]
     return Text.assemble(
         (f"{position} {' · '.join(main)}\n", "bold"),
         kind,
-        (f" · {' · '.join(filter(None, rest))}", "dim"),
+        ("".join(f" · {each}" for each in rest if each), "dim"),
     )
 
 
-def _table(sheet: Sheet, severities: list[int]) -> Table:
-    table = Table(box=None, padding=(0, 1), pad_edge=False, header_style="dim")
-    for header in ["sev.", *sheet.headers[sheet.labels :]]:
-        table.add_column(header, justify="right", no_wrap=True)
-    for level, row in zip(severities, sheet.rows, strict=True):
-        table.add_row(str(level), *map(Text, row[sheet.labels :]))
-    outer = Table.grid()
-    outer.add_row(table)
-    for note in sheet.notes:
-        outer.add_row(Text(note, "italic"))
-    return outer
+def _by_severity(sheet: Sheet, severities: list[int]) -> Sheet:
+    """The sheet with a severity column, even where there is only one."""
+    rows = [
+        [str(level), *row[sheet.labels :]]
+        for level, row in zip(severities, sheet.rows, strict=True)
+    ]
+    return replace(sheet, labels=0, headers=["sev.", *sheet.headers[sheet.labels :]], rows=rows)

@@ -1,19 +1,27 @@
 """How an answer is written out. Replies are always `Text`, so markup in them has no effect."""
 
+from collections import Counter
+
 from rich.table import Table
 from rich.text import Text
+from textual.widget import Widget
 
-from askance.engine import Answer
+from askance.engine import Answer, Study, Verdict
+from askance.engine.images.picture import Picture
 from askance.engine.replies.numbers import plain
 from askance.engine.text import one_line, percent, printable
 
 _MARKS = {"correct": ("✓", "green"), "incorrect": ("✗", "red"), "declined": ("–", "yellow")}
-_LONGEST_SHOWN = 8000
+LONGEST_SHOWN = 8000
+
+
+def verdict_mark(verdict: Verdict) -> Text:
+    return Text(*_MARKS[verdict])
 
 
 def mark(answer: Answer) -> Text:
     if answer.verdict:
-        return Text(*_MARKS[answer.verdict])
+        return verdict_mark(answer.verdict)
     if answer.case_key:
         return Text("?", "bold")
     return Text("·" if answer.reading.outcome == "answered" else "!", "dim")
@@ -56,16 +64,24 @@ def confidences(answer: Answer) -> str:
 
 
 def reply(answer: Answer) -> Text:
-    return Text(printable((answer.error or answer.text).strip()[:_LONGEST_SHOWN]), "bold")
+    return Text(printable((answer.error or answer.text).strip()[:LONGEST_SHOWN]), "bold")
 
 
-def references(answer: Answer) -> str:
-    return one_line(" | ".join(dict.fromkeys(answer.item.references)))
+def references(texts: tuple[str, ...]) -> str:
+    counts = Counter(texts).most_common()
+    return one_line(" | ".join(text + (f" ×{n}" if n > 1 else "") for text, n in counts))
 
 
 def model_name(answer: Answer) -> str:
     masked = "" if answer.setup.mask == "none" else f" + {answer.setup.mask} mask"
     return one_line(answer.setup.model.rpartition("/")[2] + masked)
+
+
+def picture_of(viewer: Widget, study: Study, answer: Answer, *, clean: bool = False) -> Picture:
+    picture, faithful = study.picture(answer, clean=clean)
+    if not faithful:
+        viewer.notify("These pixels are rebuilt, and may differ from those that the model saw.")
+    return picture
 
 
 def labelled(*lines: tuple[str, Text | str]) -> Table:

@@ -1,7 +1,6 @@
-"""A plot from 0 to 100% whose series differ in marker, not only in colour."""
+"""Draws a plot in the terminal. Series differ in marker, not only in colour."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -9,67 +8,65 @@ from textual.containers import Vertical
 from textual.widgets import Static
 from textual_plot import HiResMode, PlotWidget
 
+from askance.engine.report.plots import Guide, Plot, Series
+
 _LOOKS = (("●", "success"), ("▲", "primary"), ("■", "error"), ("×", "warning"))
-
-
-@dataclass(frozen=True, slots=True)
-class Point:
-    x: float
-    y: float | None
-    span: tuple[float, float] | None = None
-    """Drawn as a vertical line."""
-
-
-@dataclass(frozen=True, slots=True)
-class Guide:
-    label: str
-    left: float
-    right: float
+_MOST_MARKERS = 15
 
 
 class Chart(Vertical):
-    def __init__(self, ticks: Sequence[float], id: str) -> None:
+    def __init__(self, id: str) -> None:
         super().__init__(id=id, classes="panel")
-        self._ticks = ticks
         self._legend = Static()
-        self._plot = PlotWidget(allow_pan_and_zoom=False)
-        self._plot.can_focus = False
+        self._canvas = PlotWidget(allow_pan_and_zoom=False)
+        self._canvas.can_focus = False
 
     def compose(self) -> ComposeResult:
         yield self._legend
-        yield self._plot
+        yield self._canvas
 
     def on_mount(self) -> None:
-        self._plot.margin_top, self._plot.margin_bottom, self._plot.margin_left = 0, 2, 4
+        canvas = self._canvas
+        canvas.margin_top, canvas.margin_bottom, canvas.margin_left = 0, 1, 4
 
-    def draw(self, series: dict[str, list[Point]], guide: Guide | None = None) -> None:
-        plot, first, last = self._plot, self._ticks[0], self._ticks[-1]
-        plot.clear()
-        plot.set_xlimits(first - (last - first) / 25, last + (last - first) / 25)
-        plot.set_ylimits(-0.1, 100.1)
-        plot.set_xticks(self._ticks)
-        plot.set_yticks([0, 50, 100])
-        legend = []
-        if guide:
-            self._line([first, last], [guide.left, guide.right], "grey50")
-        markers = []
-        for (label, points), (marker, role) in zip(series.items(), _LOOKS, strict=False):
-            colour = self.app.theme_variables[role]
-            known = [(point.x, point.y) for point in points if point.y is not None]
-            xs, ys = [x for x, _ in known], [y for _, y in known]
-            self._line(xs, ys, colour)
-            for point in points:
-                if point.span:
-                    self._line([point.x, point.x], point.span, colour)
-            markers.append((xs, [100 * y for y in ys], marker, colour))
-            legend.append(Text.assemble((marker, colour), f" {label}"))
-        for xs, ys, marker, colour in reversed(markers):
-            if xs:
-                plot.scatter(xs, ys, marker, colour)
-        if guide:
-            legend.append(Text(f"⠒ {guide.label}", "dim"))
-        self._legend.update(Text("  ").join(legend))
+    def draw(self, plot: Plot) -> None:
+        canvas, first, last = self._canvas, plot.ticks[0], plot.ticks[-1]
+        self.border_title = plot.title
+        self.border_subtitle = f"{plot.y_label} % against {plot.x_label}".strip()
+        canvas.clear()
+        canvas.set_xlimits(first - (last - first) / 25, last + (last - first) / 25)
+        canvas.set_ylimits(-0.1, 100.1)
+        canvas.set_xticks(plot.ticks)
+        canvas.set_yticks([0, 50, 100])
+        looks = [(marker, self.app.theme_variables[role]) for marker, role in _LOOKS]
+        drawn = list(zip(plot.series, looks, strict=False))
+        guides = [guide for guide in (plot.guide, *(each.fit for each in plot.series)) if guide]
+        for guide in guides:
+            self._guide(plot, guide)
+        for series, (_, colour) in drawn:
+            self._lines(plot, series, colour)
+        for series, (marker, colour) in reversed(drawn):
+            known = [
+                (p.x, 100 * p.y) for p in series.points if p.y or (p.y == 0 and not plot.bar_width)
+            ]
+            if 0 < len(known) <= _MOST_MARKERS:
+                canvas.scatter([x for x, _ in known], [y for _, y in known], marker, colour)
+        legend = [Text.assemble(look, f" {series.label}") for series, look in drawn]
+        legend += [Text(f"⠒ {guide.label}", "dim") for guide in guides]
+        empty = Text("Nothing to plot: grade the rest, or press g or c.")
+        self._legend.update(empty if plot.is_empty else Text("  ").join(legend))
+
+    def _lines(self, plot: Plot, series: Series, colour: str) -> None:
+        known = [(point.x, point.y) for point in series.points if point.y is not None]
+        if not plot.bar_width:
+            self._line([x for x, _ in known], [y for _, y in known], colour)
+        for point in series.points:
+            if span := (0, point.y) if plot.bar_width and point.y else point.span:
+                self._line([point.x, point.x], span, colour)
+
+    def _guide(self, plot: Plot, guide: Guide) -> None:
+        self._line([plot.ticks[0], plot.ticks[-1]], [guide.left, guide.right], "grey50")
 
     def _line(self, xs: Sequence[float], fractions: Sequence[float], colour: str) -> None:
         if len(xs) > 1:
-            self._plot.plot(xs, [100 * y for y in fractions], colour, HiResMode.BRAILLE)
+            self._canvas.plot(xs, [100 * y for y in fractions], colour, HiResMode.BRAILLE)

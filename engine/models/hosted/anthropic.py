@@ -28,7 +28,7 @@ class AnthropicModel(HostedModel):
             api_key=self.key, http_client=http, timeout=http.timeout, max_retries=0
         )
 
-    def parameters(self, request: Request, image: str) -> dict[str, Any]:
+    def parameters(self, request: Request, image: str | None) -> dict[str, Any]:
         effort = self.choice.reasoning_effort
         picture = {
             "type": "image",
@@ -37,7 +37,7 @@ class AnthropicModel(HostedModel):
         }
         return present(
             model=self.choice.model_id,
-            messages=messages(request, [picture, {"type": "text", "text": request.turns[0]}]),
+            messages=messages(request, picture, "text"),
             max_tokens=request.max_tokens,
             output_config=effort and {"effort": effort},
         )

@@ -50,7 +50,7 @@ class HostedModel(Model):
         """The SDK's client, with its own retries and time limit off: the runner has both."""
 
     @abstractmethod
-    def parameters(self, request: Request, image: str) -> dict[str, Any]:
+    def parameters(self, request: Request, image: str | None) -> dict[str, Any]:
         """The SDK call's arguments. `image` is the PNG in base64."""
 
     @abstractmethod
@@ -81,7 +81,8 @@ class HostedModel(Model):
             limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
             self._http = httpx2.AsyncClient(timeout=httpx2.Timeout(None, connect=15), limits=limits)
             self._sdk = self.connect(self._http)
-        parameters = self.parameters(request, request.picture.png_base64)
+        picture = request.picture
+        parameters = self.parameters(request, picture.png_base64 if picture else None)
         try:
             reply = await self.call(self._sdk, parameters)
             if isinstance(reply, Reply):
@@ -96,8 +97,8 @@ class HostedModel(Model):
             if not reply.is_block:
                 raise explain(replace(reply, message=self._safe(reply.message)), self.key_cure)
             reply = Reply("", "blocked", None, 0, 0, reason=self._safe(reply.message))
-        width, height = request.picture.size
-        sent = self.parameters(request, f"<{width}x{height} pixels {request.picture.digest}>")
+        stand_in = "<{}x{} pixels {}>".format(*picture.size, picture.digest) if picture else None
+        sent = self.parameters(request, stand_in)
         return replace(reply, text=without_key(reply.text, self.key), sent=sent)
 
     async def close(self) -> None:
@@ -123,8 +124,10 @@ def present(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def messages(request: Request, first_content: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def messages(request: Request, picture: dict[str, Any], text_type: str) -> list[dict[str, Any]]:
     """The turns in the shape that OpenAI and Anthropic share."""
+    text = {"type": text_type, "text": request.turns[0]}
+    first_content = [picture, text] if request.picture else [text]
     return [
         {"role": "assistant" if place % 2 else "user", "content": turn if place else first_content}
         for place, turn in enumerate(request.turns)

@@ -77,16 +77,12 @@ class CompatibleModel(HostedModel):
             max_retries=0,
         )
 
-    def parameters(self, request: Request, image: str) -> dict[str, Any]:
+    def parameters(self, request: Request, image: str | None) -> dict[str, Any]:
         choice = self.choice
         picture = {"url": f"data:image/png;base64,{image}", "detail": "high"}
-        content: list[dict[str, Any]] = [
-            {"type": "image_url", "image_url": picture},
-            {"type": "text", "text": request.turns[0]},
-        ]
         return present(
             model=choice.model_id,
-            messages=messages(request, content),
+            messages=messages(request, {"type": "image_url", "image_url": picture}, "text"),
             max_tokens=request.max_tokens,
             temperature=choice.temperature,
             reasoning_effort=choice.reasoning_effort,

@@ -32,13 +32,16 @@ class GoogleModel(HostedModel):
         )
         return genai.Client(vertexai=False, api_key=self.key, http_options=options)
 
-    def parameters(self, request: Request, image: str) -> dict[str, Any]:
+    def parameters(self, request: Request, image: str | None) -> dict[str, Any]:
         choice = self.choice
         contents: list[dict[str, Any]] = [
             {"role": "model" if place % 2 else "user", "parts": [{"text": turn}]}
             for place, turn in enumerate(request.turns)
         ]
-        contents[0]["parts"].insert(0, {"inline_data": {"mime_type": "image/png", "data": image}})
+        if image:
+            contents[0]["parts"].insert(
+                0, {"inline_data": {"mime_type": "image/png", "data": image}}
+            )
         effort = choice.reasoning_effort
         config = present(
             max_output_tokens=request.max_tokens,

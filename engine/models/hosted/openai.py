@@ -23,20 +23,17 @@ class OpenAIModel(HostedModel):
             api_key=self.key, http_client=http, timeout=http.timeout, max_retries=0
         )
 
-    def parameters(self, request: Request, image: str) -> dict[str, Any]:
+    def parameters(self, request: Request, image: str | None) -> dict[str, Any]:
         choice = self.choice
-        detail = "high" if max(request.picture.size) <= _LARGEST_AT_HIGH else "original"
-        content = [
-            {
-                "type": "input_image",
-                "image_url": f"data:image/png;base64,{image}",
-                "detail": detail,
-            },
-            {"type": "input_text", "text": request.turns[0]},
-        ]
+        is_large = request.picture and max(request.picture.size) > _LARGEST_AT_HIGH
+        picture = {
+            "type": "input_image",
+            "image_url": f"data:image/png;base64,{image}",
+            "detail": "original" if is_large else "high",
+        }
         return present(
             model=choice.model_id,
-            input=messages(request, content),
+            input=messages(request, picture, "input_text"),
             max_output_tokens=request.max_tokens,
             store=False,
             temperature=choice.temperature,

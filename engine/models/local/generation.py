@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from askance.engine.masking.maps import TokenMask
 from askance.engine.models.failures import RequestError
 from askance.engine.models.interface import Reply, Request
 from askance.engine.models.local.families import Family
@@ -23,11 +24,12 @@ def generate(weights: Weights, family: Family | None, tiles: bool, request: Requ
     request.monitor.report("Answering")
     inputs = _inputs(weights, family.image_options(tiles) if family else {}, request)
     prompt_length = inputs["input_ids"].shape[1]
-    if family:
+    if family and request.picture:
         # transformers 5 renamed this argument part way through.
         is_new = "cache" in inspect.signature(network.forward).parameters
         argument = "cache" if is_new else "past_key_values"
-        cache = _image_cache(weights, family, tiles, request, inputs, argument)
+        identity = (request.picture.digest, tiles, request.mask and request.mask.identity)
+        cache = _image_cache(weights, family, identity, request.mask, inputs, argument)
         inputs = {name: inputs[name] for name in _TEXT_INPUTS} | {argument: cache}
 
     def watch(ids: Tensor, *_: object, **__: object) -> Tensor:
@@ -63,7 +65,7 @@ def generate(weights: Weights, family: Family | None, tiles: bool, request: Requ
         tokens=[(tokenizer.decode([token]), p) for token, p in zip(spoken, logprobs, strict=True)],
         input_tokens=prompt_length,
         output_tokens=len(ids),
-        sent={"turns": request.turns, "image": request.picture.digest},
+        sent={"turns": request.turns, "image": request.picture and request.picture.digest},
     )
 
 
@@ -101,12 +103,13 @@ def _inputs(weights: Weights, image_options: dict[str, Any], request: Request) -
         }
         for place, turn in enumerate(request.turns)
     ]
-    messages[0]["content"].insert(0, {"type": "image"})
+    if request.picture:
+        messages[0]["content"].insert(0, {"type": "image"})
     text = weights.processor.apply_chat_template(messages, add_generation_prompt=True)
     start = weights.processor.tokenizer.bos_token
     inputs = weights.processor(
         text=text,
-        images=[request.picture.to_pil()],
+        images=[request.picture.to_pil()] if request.picture else None,
         add_special_tokens=not (start and text.startswith(start)),
         return_tensors="pt",
         **image_options,
@@ -126,8 +129,8 @@ def _inert(text: str, tokenizer: Any) -> str:
 def _image_cache(
     weights: Weights,
     family: Family,
-    tiles: bool,
-    request: Request,
+    identity: object,
+    mask: TokenMask | None,
     inputs: dict[str, Any],
     argument: str,
 ) -> Any:
@@ -138,7 +141,6 @@ def _image_cache(
     """
     network = weights.network
     length = int((inputs["input_ids"][0] == network.config.image_token_id).nonzero()[-1]) + 1
-    identity = (request.picture.digest, tiles, request.mask and request.mask.identity)
     kept = weights.last_image
     if kept and kept[0] == identity and _is_whole(kept[1]):
         cache = kept[1]
@@ -147,7 +149,7 @@ def _image_cache(
     else:
         prefix = inputs | {name: inputs[name][:, :length] for name in _TEXT_INPUTS}
         encoder = family.encoder(network, weights.processor)
-        with encoder.masked(request.mask) if request.mask else nullcontext():
+        with encoder.masked(mask) if mask else nullcontext():
             cache = network(**prefix, use_cache=True, logits_to_keep=1)[argument]
     weights.last_image = identity, cache
     return cache

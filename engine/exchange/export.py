@@ -14,8 +14,9 @@ COLUMNS = (
     *("dataset", "item", "image", "question", "task", "reference"),
     *("corruption", "severity", "seed", "model", "prompt", "mask", "decoder"),
     *("text", "follow_up", "outcome", "answer", "confidence", "token_confidence", "agreement"),
-    *("interval", "verdict", "graded_by", "error", "model_version", "cost", "seconds", "created"),
-    *("confidence_source", "image_size", "settings", "source", "trial"),
+    *("interval", "verdict", "graded_by", "grader", "note", "soft_accuracy"),
+    *("error", "model_version", "cost", "seconds", "created"),
+    *("final_rule", "confidence_source", "image_size", "settings", "source", "item_id", "trial"),
 )
 
 # A spreadsheet runs a cell that starts like this. A leading quote is guarded too, so it reverses.
@@ -31,9 +32,10 @@ def export_rows(store: Store) -> Iterator[dict[str, Any]]:
 def write_rows(rows: Iterable[dict[str, Any]], file: TextIO, format: str) -> int:
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    table = csv.writer(file)
+    # Quoted, so that a reply's leading space survives being read back.
+    table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
     if format == "csv":
-        table.writerow(COLUMNS)
+        csv.writer(file).writerow(COLUMNS)
     written = 0
     for row in rows:
         if format == "csv":
@@ -42,6 +44,11 @@ def write_rows(rows: Iterable[dict[str, Any]], file: TextIO, format: str) -> int
             file.write(json.dumps(row) + "\n")
         written += 1
     return written
+
+
+def unguarded(cell: str) -> str:
+    """A cell as it was before the export kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _cell(value: object) -> object:

@@ -1,0 +1,31 @@
+"""askance import"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from askance.cli import options
+
+
+def import_(
+    file: Annotated[Path, Argument(help="CSV, TSV, JSON or JSON Lines, in export's columns.")],
+    db: options.Db = options.DEFAULT_DB,
+) -> None:
+    """Bring in answers made elsewhere. Only `question` and `text` are required."""
+    from askance.cli.output import tell
+    from askance.cli.progress import watching
+    from askance.engine import Study
+    from askance.engine.monitor import Monitor
+    from askance.engine.text import counted
+
+    monitor = Monitor()
+    with Study(db) as study, watching(monitor):
+        imported = study.import_answers(file, monitor)
+    graded = f", {imported.grades:,} of them newly graded" if imported.grades else ""
+    print(f"{counted(imported.answers, 'new answer')}; {imported.known:,} already there{graded}.")
+    if imported.disputed:
+        tell(
+            f"{counted(imported.disputed, 'verdict')} in the file differ from the study's, which "
+            "stand. To overrule a rule or a judge, set the row's graded_by to person."
+        )

@@ -1,0 +1,47 @@
+"""Prints a report, or writes it to files."""
+
+from pathlib import Path
+
+from rich.console import Console
+
+from askance.cli.output import replacing, tell
+from askance.cli.progress import watching
+from askance.engine import Study
+from askance.engine.monitor import Monitor
+from askance.engine.report.layout import sheets
+from askance.engine.report.report import Report
+from askance.engine.report.table import Table
+from askance.engine.text import counted
+from askance.tui.widgets.sheet import whole_sheet
+
+_NO_LIMIT = 10_000
+
+
+def print_tables(report: Report) -> None:
+    # A figure is never cut or folded to fit: the terminal wraps a line that is too long.
+    console = Console(width=_NO_LIMIT, highlight=False)
+    for sheet in sheets(report):
+        console.print(whole_sheet(sheet))
+
+
+def write_page(target: Path, study: Study, table: Table, report: Report) -> None:
+    from askance.engine.report.page import html_page
+
+    monitor = Monitor()
+    with watching(monitor), replacing(target) as path:
+        page = html_page(study.path.name, table, report, study.provenance(table), monitor)
+        path.write_text(page, encoding="utf-8")
+    tell(f"Wrote {target}.")
+
+
+def write_figures(folder: Path, format: str, table: Table, report: Report) -> None:
+    from askance.engine.report.page import figure_files
+
+    monitor, written = Monitor(), 0
+    with watching(monitor):
+        files = figure_files(table, report, format, monitor)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, contents in files:
+            (folder / name).write_bytes(contents)
+            written += 1
+    tell(f"Wrote {counted(written, 'figure')} to {folder}.")

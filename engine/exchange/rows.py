@@ -1,0 +1,186 @@
+"""Reads one row of answers made elsewhere, in the columns that `export` writes."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, get_args
+
+from askance.engine.datasets.columns import clean_text, references_of, task_of
+from askance.engine.design.design import DEFAULT_IMAGE_SIZE, MAX_IMAGE_SIZE
+from askance.engine.errors import AskanceError, unknown
+from askance.engine.records_file import Record, column_name
+from askance.engine.replies.reader import read_follow_up, read_reply
+from askance.engine.running.trials import setup_id, trial_key
+from askance.engine.text import storable
+from askance.store.records import (
+    Condition,
+    ConfidenceSource,
+    FinalRule,
+    Grader,
+    GraderKind,
+    Interval,
+    NewAnswer,
+    Outcome,
+    Reading,
+    Setup,
+    StoredItem,
+    Task,
+    Verdict,
+)
+
+TEXT = ("text", "response", "reply")
+_REFERENCE = ("reference", "references", "gold")
+
+Word = TypeVar("Word", bound=str)
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedRow:
+    answer: NewAnswer
+    """Its trial and its item's id are empty, unless the row is from an export and unchanged."""
+    verdict: Verdict | None
+    grader: Grader
+    note: str
+
+
+def read_row(record: Record, dataset: str) -> ImportedRow:
+    question = clean_text(record.text("question"))
+    written = [record.fields[name] for name in TEXT if name in record.fields]
+    if not question or not written:
+        raise AskanceError(f"it has no `{'text' if question else 'question'}`. Each row needs one.")
+    text = "" if written[0] is None else storable(str(written[0]))
+    references = references_of(record.first(_REFERENCE))
+    item = StoredItem(
+        id=record.text("item_id"),
+        dataset=record.text("dataset") or dataset,
+        name=record.text("item"),
+        image=storable(record.text("image")),
+        source=record.text("source"),
+        question=question,
+        task=task_of(record, references),
+        references=references,
+        final_rule=_word(record, "final_rule", get_args(FinalRule)) or "queue",
+    )
+    setup, condition = _setup(record), _condition(record)
+    exported = record.text("trial") == trial_key(item.id, condition, setup.id)
+    answer = NewAnswer(
+        trial=record.text("trial") if exported else "",
+        item=item if exported else replace(item, id=""),
+        setup=setup,
+        condition=condition,
+        text=text,
+        reading=_reading(record, text, item.task, exported),
+        follow_up=_verbatim(record, "follow_up"),
+        token_confidence=_fraction(record, "token_confidence"),
+        agreement=_fraction(record, "agreement"),
+        error=_verbatim(record, "error"),
+        model_version=record.text("model_version") or None,
+        cost=_number(record, "cost"),
+        seconds=_number(record, "seconds"),
+        created=record.text("created") or None,
+    )
+    kind: GraderKind = _word(record, "graded_by", get_args(GraderKind)) or "person"
+    grader = Grader(kind, record.text("grader") or "imported")
+    return ImportedRow(
+        answer, _word(record, "verdict", get_args(Verdict)), grader, record.text("note")
+    )
+
+
+def _reading(record: Record, text: str, task: Task, exported: bool) -> Reading:
+    """The row's own columns outrank what is read from its text."""
+    given = _fraction(record, "confidence"), _interval(record)
+    outcome: Outcome | None = _word(record, "outcome", get_args(Outcome))
+    if exported and outcome:
+        return Reading(outcome, _verbatim(record, "answer") or "", *given)
+    read = read_reply(text, task)
+    if (outcome or read.outcome) != "answered":
+        return Reading(outcome or read.outcome, read.answer)
+    later = read_follow_up(record.text("follow_up"), task)
+    confidence = next((c for c in (given[0], later[0], read.confidence) if c is not None), None)
+    return Reading("answered", read.answer, confidence, given[1] or later[1] or read.interval)
+
+
+def _setup(record: Record) -> Setup:
+    model = record.text("model") or "imported"
+    defaults = {"prompt": "unknown", "mask": "none", "decoder": "default"}
+    names = {name: record.text(name) or default for name, default in defaults.items()}
+    size = _whole(record, "image_size", MAX_IMAGE_SIZE) or DEFAULT_IMAGE_SIZE
+    source: ConfidenceSource = (
+        _word(record, "confidence_source", get_args(ConfidenceSource)) or "stated"
+    )
+    settings = _json(record, "settings") or {"imported": True}
+    if not isinstance(settings, dict):
+        raise AskanceError("`settings` must be a JSON object, as `export` writes it.")
+    key = setup_id(model, size, settings)
+    if "imported" in settings:
+        key = setup_id(model, size, settings | names | {"source": source})
+    return Setup(key, model, **names, confidence_source=source, image_size=size, settings=settings)
+
+
+def _condition(record: Record) -> Condition:
+    corruption, severity = column_name(record.text("corruption")), _whole(record, "severity", 5)
+    if severity is None and corruption not in ("", "none", "clean"):
+        raise AskanceError(f"it has the corruption {corruption!r} but no `severity`.")
+    if not severity:
+        return Condition()
+    return Condition(corruption or "unknown", severity, _whole(record, "seed", 2**63 - 1) or 0)
+
+
+def _word(record: Record, name: str, known: Sequence[Word]) -> Word | None:
+    written = record.text(name).lower()
+    if written and written not in known:
+        raise unknown(name, written, known)
+    return next((word for word in known if word == written), None)
+
+
+def _verbatim(record: Record, name: str) -> str | None:
+    value = record.fields.get(name)
+    return None if value is None or value == "" else storable(str(value))
+
+
+def _number(record: Record, name: str) -> float | None:
+    written = record.text(name)
+    if written.lower() in ("", "na", "n/a", "nan", "null", "none"):
+        return None
+    try:
+        # None of these columns reaches a thousand, so a comma is a decimal one.
+        number = float(written.removesuffix("%").replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise AskanceError(f"`{name}` is {written!r}, which is not a number.")
+    return round(number / 100, 12) if written.endswith("%") else number
+
+
+def _fraction(record: Record, name: str) -> float | None:
+    number = _number(record, name)
+    if number is not None and not 0 <= number <= 1:
+        raise AskanceError(f"`{name}` is {record.text(name)}. Write 0 to 1, or add a % sign.")
+    return number
+
+
+def _whole(record: Record, name: str, largest: int) -> int | None:
+    written = record.text(name).removesuffix(".0")
+    if written and not (written.isdecimal() and int(written[:20]) <= largest):
+        raise AskanceError(f"`{name}` is {written!r}. Write a whole number from 0 to {largest}.")
+    return int(written) if written else None
+
+
+def _json(record: Record, name: str) -> Any:
+    value = record.first([name])
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError as error:
+        raise AskanceError(f"`{name}` is not valid JSON, as `export` writes it.") from error
+
+
+def _interval(record: Record) -> Interval | None:
+    if (value := _json(record, "interval")) is None:
+        return None
+    match value:
+        case [int() | float() as low, int() | float() as high] if (
+            -math.inf < low <= high < math.inf
+        ):
+            return float(low), float(high)
+    raise AskanceError(f"`interval` is {value!r}. Write [low, high].")

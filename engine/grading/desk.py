@@ -1,0 +1,99 @@
+"""One person's grading: grades, corrections and notes, each committed at once."""
+
+import getpass
+import os
+import random
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from askance.engine.errors import AskanceError
+from askance.engine.grading.rules import case_of
+from askance.engine.replies.reader import read_follow_up
+from askance.store.file import Store
+from askance.store.records import Answer, Grader, GraderKind, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Pile:
+    """Which cases a person is shown. By default, those with no grade."""
+
+    recheck: GraderKind | None = None
+    """Cases that a judge, or another person, has graded."""
+    size: int | None = None
+    """A random sample of this many."""
+
+
+class Desk:
+    def __init__(self, store: Store, name: str | None) -> None:
+        self._store = store
+        self._name = name
+
+    @cached_property
+    def grader(self) -> Grader:
+        return Grader("person", self._name or os.getenv("ASKANCE_GRADER") or getpass.getuser())
+
+    def grade(self, answer: Answer, verdict: Verdict) -> None:
+        """The grade serves the same answer to the same item, everywhere and in later runs."""
+        if answer.case_key is None:
+            raise AskanceError(f"There is nothing to grade: {_why_ungradable(answer)}.")
+        self._store.grades.add(answer.id, answer.case_key, verdict, self.grader)
+
+    def undo(self) -> int | None:
+        """Withdraw this person's latest grade. Returns the id of its answer, if there was one."""
+        return self._store.grades.undo(self.grader)
+
+    def correct_confidence(self, answer: Answer, typed: str) -> None:
+        """Set what the reply really stated, for this answer alone. "none" clears it."""
+        task, typed = answer.item.task, typed.strip().removesuffix("%")
+        if answer.reading.outcome not in ("answered", "declined") or task == "caption":
+            raise AskanceError(f"It has no confidence to correct: {_why_ungradable(answer)}.")
+        confidence, interval = read_follow_up(typed if task == "count" else f"{typed}%", task)
+        if confidence is None and interval is None and typed.lower() != "none":
+            wanted = "a range, such as 20-30" if task == "count" else "a percentage from 0 to 100"
+            raise AskanceError(f"Type {wanted}, or none.")
+        reading = replace(answer.reading, confidence=confidence, interval=interval)
+        with self._store.transaction():
+            self._store.grades.correct(answer.id, answer.reading, reading, self.grader.name)
+            if task == "count":
+                self._store.grades.file_under(answer.id, case_of(answer.item, reading))
+
+    def add_note(self, answer: Answer, text: str) -> None:
+        if text.strip():
+            self._store.grades.add_note(answer.id, text.strip(), self.grader.name)
+
+    def notes(self, answer: Answer) -> list[str]:
+        return self._store.grades.notes(answer.id)
+
+    def queue(self, pile: Pile) -> list[int]:
+        """One answer's id for each case, with an item's cases together."""
+        queues = self._store.queues
+        ids = (
+            queues.graded_by_others(pile.recheck, self.grader)
+            if pile.recheck
+            else queues.ungraded()
+        )
+        if pile.size is None or pile.size >= len(ids):
+            return ids
+        return [ids[place] for place in sorted(random.Random(0).sample(range(len(ids)), pile.size))]
+
+    def still_waits(self, answer: Answer, pile: Pile) -> bool:
+        if answer.case_key is None:
+            return False
+        if pile.recheck:
+            return self._store.grades.given_by(answer.case_key, self.grader) is None
+        return answer.verdict is None
+
+    def next_ungraded(self, after: int = 0) -> int | None:
+        return self._store.queues.next_ungraded(after)
+
+    def waiting(self) -> int:
+        """How many key presses would finish the grading."""
+        return self._store.queues.ungraded_count()
+
+
+def _why_ungradable(answer: Answer) -> str:
+    if answer.item.task == "caption":
+        return "captions take no part in calibration"
+    if answer.reading.outcome != "answered":
+        return f"a reply that is {answer.reading.outcome} is counted apart"
+    return "this counting question has no true number"

@@ -1,0 +1,50 @@
+"""How well confidence sorts right answers from wrong ones, whatever its scale."""
+
+import numpy as np
+
+from askance.engine.metrics.bootstrap import Clusters, Codes, Estimate, Flags, Floats, divided
+
+_RESAMPLED_LEVELS = 128
+_CURVE_POINTS = 50
+
+
+def auroc_draws(confidence: Floats, correct: Flags, clusters: Clusters) -> Floats:
+    """The chance that a right answer is more confident than a wrong one; a tie counts half."""
+    values, levels = np.unique(confidence, return_inverse=True)
+    counts = (np.bincount(levels, side, len(values))[None] for side in (correct, ~correct))
+    observed = _area(*(count.astype(float) for count in counts))[0]
+    # Resamples use a bounded number of levels, and lend the exact figure only their spread.
+    width = min(len(values), _RESAMPLED_LEVELS)
+    coarse = levels * width // max(len(values), 1)
+    draws = _area(
+        *(clusters.totals(side.astype(float), coarse, width) for side in (correct, ~correct))
+    )
+    return np.asarray(np.clip(draws - draws[0] + observed, 0, 1))
+
+
+def auroc(confidence: Floats, correct: Flags, images: Codes) -> Estimate:
+    clusters = Clusters.of(images)
+    found = clusters.estimate(auroc_draws(confidence, correct, clusters))
+    # Perfect separation survives every resample, which is no evidence of certainty.
+    return Estimate(found.value) if found.value in (0, 1) else found
+
+
+def _area(right: Floats, wrong: Floats) -> Floats:
+    """From counts [draws, levels] in rising order of confidence."""
+    wrong_below = wrong.cumsum(axis=1) - wrong / 2
+    return divided((right * wrong_below).sum(axis=1), right.sum(axis=1) * wrong.sum(axis=1))
+
+
+def risk_coverage(
+    confidence: Floats, correct: Flags
+) -> tuple[list[tuple[float, float]], float | None]:
+    """The error rate among the most confident share of the answers, and the area under it."""
+    if not len(confidence):
+        return [], None
+    _, levels, sizes = np.unique(-confidence, return_inverse=True, return_counts=True)
+    # Tied answers have no order, so each carries its level's mean error.
+    errors = np.repeat(np.bincount(levels, ~correct) / sizes, sizes)
+    risk = errors.cumsum() / np.arange(1, len(errors) + 1)
+    ends = sizes.cumsum()
+    shown = np.unique(ends[np.linspace(0, len(ends) - 1, _CURVE_POINTS).round().astype(int)])
+    return [(float(end / len(risk)), float(risk[end - 1])) for end in shown], float(risk.mean())

@@ -1,0 +1,43 @@
+"""Platt scaling, cross-validated by image."""
+
+import numpy as np
+
+from askance.engine.metrics.bootstrap import MIN_IMAGES, Codes, Flags, Floats
+
+FOLDS = 5
+_EDGE = 0.005  # A stated 100% stands for anything from 99.5%, and has no logit.
+
+
+def recalibrated(confidence: Floats, correct: Flags, images: Codes) -> Floats:
+    """Each confidence under a map that was fitted on other images. NaN if there are too few."""
+    distinct, numbers = np.unique(images, return_inverse=True)
+    mapped = np.full(len(confidence), np.nan)
+    for fold in range(FOLDS if len(distinct) >= MIN_IMAGES else 0):
+        held_out = numbers % FOLDS == fold
+        mapped[held_out] = platt(confidence[~held_out], correct[~held_out], confidence[held_out])
+    return mapped
+
+
+def platt(confidence: Floats, correct: Flags, new: Floats) -> Floats:
+    from scipy.optimize import minimize
+    from scipy.special import expit, logit
+
+    def features(values: Floats) -> Floats:
+        return np.column_stack([logit(values.clip(_EDGE, 1 - _EDGE)), np.ones(len(values))])
+
+    # Platt's (1999) softened targets keep the fit finite when confidence separates perfectly.
+    right, wrong = correct.sum(), (~correct).sum()
+    inputs, targets = (
+        features(confidence),
+        np.where(correct, (right + 1) / (right + 2), 1 / (wrong + 2)),
+    )
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        scores = inputs @ weights
+        slope = inputs.T @ (expit(scores) - targets) / len(targets)
+        return float((np.logaddexp(0, scores) - targets * scores).mean()), slope
+
+    fit = minimize(
+        loss, np.zeros(2), jac=True, method="L-BFGS-B", options={"gtol": 1e-8, "ftol": 1e-14}
+    )
+    return np.asarray(expit(features(new) @ fit.x))

@@ -1,0 +1,158 @@
+"""Paired differences between two models, prompts, masks or kinds of confidence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from askance.engine.errors import unknown
+from askance.engine.metrics.bootstrap import Clusters, Estimate, Floats, mean, mean_draws
+from askance.engine.metrics.calibration import ece_draws
+from askance.engine.metrics.ranking import auroc_draws
+from askance.engine.report.grouping import SERIES_FIELDS, Key, combine, split
+from askance.engine.report.table import CONFIDENCE_SOURCES, Rows, Table
+from askance.store.records import ConfidenceSource, Setup
+
+COMPARABLE = ("model", "prompt", "mask", "confidence")
+# The settings that may differ within a pair. Precision and device must match for a mask.
+_MAY_DIFFER = {"prompt": ("prompt", "max_tokens"), "mask": ("mask",)}
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    setup: int
+    source: ConfidenceSource
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Each figure is the second side's minus the first's, on trials that both attempted."""
+
+    key: Key
+    first: Key
+    second: Key
+    pairs: int
+    ungraded: int
+    accuracy: Estimate
+    confidence: Estimate
+    ece: Estimate
+    brier: Estimate
+    auroc: Estimate
+
+
+def compare(
+    table: Table,
+    rows: Rows,
+    field: str,
+    by: Sequence[str],
+    confidence: ConfidenceSource | None,
+    bins: int,
+    graded_only: bool,
+) -> list[Comparison]:
+    if field not in COMPARABLE:
+        raise unknown("thing to compare", field, COMPARABLE)
+    within = [name for name in by if name == "dataset" or name not in SERIES_FIELDS]
+    sides = list(_sides(table, rows, field, confidence))
+    found = []
+    for key, group in split(table, rows, within):
+        attempts = group[group.attempted]
+        for first, second in sides:
+            one, other = _paired(table, attempts, first.setup, second.setup)
+            if len(one):
+                waiting = one.graded(None) | other.graded(None)
+                kept = ~waiting & (graded_only or not waiting.any())
+                figures = _differences(one[kept], other[kept], first.source, second.source, bins)
+                names = _describe(table, first), _describe(table, second)
+                found.append(Comparison(key, *names, len(one), int(waiting.sum()), *figures))
+    return sorted(found, key=lambda each: [str(each.first), str(each.second)])
+
+
+def _sides(
+    table: Table, rows: Rows, field: str, confidence: ConfidenceSource | None
+) -> Iterator[tuple[Side, Side]]:
+    def baseline_first(place: int) -> tuple[bool, str, str, str]:
+        setup = table.setups[place]
+        return setup.mask != "none", setup.model, setup.prompt, setup.id
+
+    places = sorted(np.unique(rows.setup).tolist(), key=baseline_first)
+    if field == "confidence":
+        for place in places:
+            own = rows[rows.setup == place]
+            kinds = [
+                kind for kind in CONFIDENCE_SOURCES if not np.isnan(own.confidence(kind)).all()
+            ]
+            yield from combinations([Side(place, kind) for kind in kinds], 2)
+        return
+    setups = [table.setups[place] for place in places]
+    sides = [Side(p, confidence or table.setups[p].confidence_source) for p in places]
+    for first, second in combinations(sides, 2):
+        if _differ_only_in(field, table.setups[first.setup], table.setups[second.setup], setups):
+            yield first, second
+
+
+def _differ_only_in(field: str, one: Setup, other: Setup, everyone: list[Setup]) -> bool:
+    if getattr(one, field) == getattr(other, field):
+        return False
+    if field == "model":
+        # Like with like, unless the two were never asked the same way.
+        prompts = [{s.prompt for s in everyone if s.model == each.model} for each in (one, other)]
+        return one.mask == other.mask and (
+            one.prompt == other.prompt or not prompts[0] & prompts[1]
+        )
+
+    def rest(setup: Setup) -> object:
+        settings = {k: v for k, v in setup.settings.items() if k not in _MAY_DIFFER[field]}
+        return (
+            setup.model,
+            setup.image_size,
+            setup.prompt if field == "mask" else setup.mask,
+            settings,
+        )
+
+    return rest(one) == rest(other)
+
+
+def _paired(table: Table, rows: Rows, first: int, second: int) -> tuple[Rows, Rows]:
+    """The two setups' answers to the same question about the same pixels, in step."""
+    rows = rows[(rows.setup == first) | (rows.setup == second)]
+    trial = combine(
+        [table.questions[rows.item], rows.corruption, rows.severity, rows.seed], len(rows)
+    )
+    one, other = rows.setup == first, rows.setup == second
+    _, here, there = np.intersect1d(trial[one], trial[other], return_indices=True)
+    return rows[one][here], rows[other][there]
+
+
+def _differences(
+    one: Rows, other: Rows, first: ConfidenceSource, second: ConfidenceSource, bins: int
+) -> list[Estimate]:
+    gained = other.graded("correct").astype(float) - one.graded("correct")
+    both = ~np.isnan(one.confidence(first)) & ~np.isnan(other.confidence(second))
+    clusters = Clusters.of(one.image[both])
+
+    def figures(rows: Rows, source: ConfidenceSource) -> list[Floats]:
+        confidence, correct = rows.confidence(source)[both], rows.graded("correct")[both]
+        return [
+            mean_draws(confidence, clusters),
+            ece_draws(confidence, correct, clusters, bins),
+            mean_draws((confidence - correct) ** 2, clusters),
+            auroc_draws(confidence, correct, clusters),
+        ]
+
+    pairs = zip(figures(one, first), figures(other, second), strict=True)
+    return [
+        mean(gained, one.image),
+        *(clusters.estimate(after - before) for before, after in pairs),
+    ]
+
+
+def _describe(table: Table, side: Side) -> Key:
+    setup = table.setups[side.setup]
+    return {
+        "model": setup.model,
+        "variant": table.variants[side.setup],
+        "prompt": setup.prompt,
+        "mask": setup.mask,
+        "confidence_source": side.source,
+    }

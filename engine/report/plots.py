@@ -1,0 +1,202 @@
+"""What each plot shows, apart from how it is drawn. Every y axis runs from 0 to 1."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from askance.engine.images.conditions import SEVERITIES
+from askance.engine.metrics.bootstrap import Estimate
+from askance.engine.metrics.intervals import NOMINAL_COVERAGE
+from askance.engine.report.curves import Curve, Curves
+from askance.engine.report.groups import CalibrationGroup, CountingGroup
+from askance.engine.report.layout import SOURCE_NAMES, describe_keys
+from askance.store.records import Interval
+
+_PERCENTS = (0, 25, 50, 75, 100)
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    x: float
+    y: float | None
+    span: Interval | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Guide:
+    """A straight line, by its height at each end of the axis."""
+
+    label: str
+    left: float
+    right: float
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    label: str
+    points: list[Point]
+    fit: Guide | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    title: str
+    x_label: str
+    y_label: str
+    ticks: Sequence[int]
+    series: list[Series]
+    guide: Guide | None = None
+    bar_width: float | None = None
+    """Set for a histogram."""
+
+    @property
+    def is_empty(self) -> bool:
+        return all(p.y is None and not p.span for series in self.series for p in series.points)
+
+
+def plots_of(curve: Curve[Any]) -> list[Plot]:
+    if isinstance(curve.overall, CountingGroup):
+        series = [_coverage(curve, "coverage"), _series(curve, "refused", _refused, spans=False)]
+        return [_coverage_plot("Interval coverage", series)]
+    overall = curve.overall
+    return [
+        _by_severity(curve),
+        _reliability(overall),
+        _error(curve),
+        _histogram(overall),
+        _risk(overall),
+    ]
+
+
+def overview(curves: Curves) -> list[tuple[str, list[Plot]]]:
+    """The paper's plots that set models against each other, for each data set and corruption."""
+    panels = defaultdict[str, list[Plot]](list)
+    for place, rivals in _rivals(curves.calibration):
+        errors = [_series(curve, name, lambda g: g.ece, fitted=True) for name, curve in rivals]
+        refusals = [_series(curve, name, _refused) for name, curve in rivals]
+        panels[place].append(Plot("Calibration error", "severity", "ECE", SEVERITIES, errors))
+        panels[place].append(Plot("Refusals", "severity", "refused", SEVERITIES, refusals))
+    for place, counters in _rivals(curves.counting):
+        series = [_coverage(curve, name) for name, curve in counters]
+        panels[place].append(_coverage_plot("Interval coverage", series))
+    return list(panels.items())
+
+
+def curve_key(curve: Curve[Any]) -> dict[str, Any]:
+    source = getattr(curve.overall, "confidence_source", None)
+    return curve.key | ({"confidence from": SOURCE_NAMES[source]} if source else {})
+
+
+def _rivals(curves: Sequence[Curve[Any]]) -> list[tuple[str, list[tuple[str, Curve[Any]]]]]:
+    places = defaultdict[str, list[Curve[Any]]](list)
+    for curve in curves:
+        places[
+            " · ".join(curve.key[n] for n in ("dataset", "corruption") if n in curve.key)
+        ].append(curve)
+    found = []
+    for place, rivals in places.items():
+        _, varying = describe_keys([curve_key(curve) for curve in rivals])
+        labels = varying or {"model": [str(rivals[0].key.get("model", "all"))]}
+        names = [
+            " · ".join(cell.rpartition("/")[2] for cell in cells)
+            for cells in zip(*labels.values(), strict=True)
+        ]
+        found.append((place, list(zip(names, rivals, strict=True))))
+    return found
+
+
+def _refused(group: Any) -> Estimate:
+    rate: Estimate = group.refusal_rate
+    return rate
+
+
+def _series(
+    curve: Curve[Any],
+    label: str,
+    figure: Callable[[Any], Estimate],
+    *,
+    spans: bool = True,
+    fitted: bool = False,
+) -> Series:
+    estimates = zip(curve.severities, map(figure, curve.points), strict=True)
+    points = [
+        Point(level, each.value, each.interval if spans else None) for level, each in estimates
+    ]
+    line = curve.line
+    if not (fitted and line and line.slope.value is not None):
+        return Series(label, points)
+    name = "fit" if line.r_squared is None else f"R² {line.r_squared:.2f}"
+    return Series(
+        label,
+        points,
+        Guide(name, line.intercept, line.intercept + line.slope.value * SEVERITIES[-1]),
+    )
+
+
+def _coverage(curve: Curve[Any], label: str) -> Series:
+    return _series(curve, label, lambda group: group.coverage, fitted=True)
+
+
+def _coverage_plot(title: str, series: list[Series]) -> Plot:
+    nominal = Guide("95%", NOMINAL_COVERAGE, NOMINAL_COVERAGE)
+    return Plot(title, "severity", "coverage", SEVERITIES, series, nominal)
+
+
+def _by_severity(curve: Curve[CalibrationGroup]) -> Plot:
+    def accuracy(group: CalibrationGroup) -> Estimate:
+        return Estimate(group.accuracy.value, group.accuracy.interval or group.accuracy_range)
+
+    series = [
+        _series(curve, "accuracy", accuracy),
+        _series(curve, "confidence", lambda group: group.confidence, spans=False),
+        _series(curve, "ECE", lambda group: group.ece, spans=False),
+        _series(curve, "refused", _refused, spans=False),
+    ]
+    return Plot("By severity", "severity", "", SEVERITIES, series)
+
+
+def _error(curve: Curve[CalibrationGroup]) -> Plot:
+    series = [
+        _series(curve, "ECE", lambda group: group.ece, fitted=True),
+        _series(curve, "recalibrated", lambda group: group.recalibrated_ece, spans=False),
+        _series(curve, "floor", lambda group: Estimate(group.ece_floor)),
+    ]
+    return Plot("Calibration error", "severity", "ECE", SEVERITIES, series)
+
+
+def _reliability(group: CalibrationGroup) -> Plot:
+    filled = [each for each in group.bins if each.confidence is not None]
+    points = [
+        Point(100 * (each.confidence or 0), each.accuracy, each.accuracy_ci) for each in filled
+    ]
+    series, diagonal = [Series("accuracy in each bin", points)], Guide("calibrated", 0, 1)
+    return Plot(
+        "Reliability, all severities", "confidence, %", "accuracy", _PERCENTS, series, diagonal
+    )
+
+
+def _histogram(group: CalibrationGroup) -> Plot:
+    total, width = sum(each.answers for each in group.bins), 40 / max(len(group.bins), 1)
+    right, wrong = Series("right", []), Series("wrong", [])
+    for each in group.bins:
+        centre = 50 * (each.low + each.high)
+        right.points.append(Point(centre - width / 2, each.correct / total))
+        wrong.points.append(Point(centre + width / 2, (each.answers - each.correct) / total))
+    return Plot(
+        "Confidence, all severities",
+        "confidence, %",
+        "answers",
+        _PERCENTS,
+        [right, wrong],
+        bar_width=width,
+    )
+
+
+def _risk(group: CalibrationGroup) -> Plot:
+    series = Series(
+        "wrong among those kept", [Point(100 * kept, risk) for kept, risk in group.risk_coverage]
+    )
+    return Plot(
+        "Risk against coverage", "most confident answers kept, %", "risk", _PERCENTS, [series]
+    )
