@@ -157,7 +157,10 @@ def _table(path: Path, wanted: Collection[str]) -> Iterator[Record]:
                     raise AskanceError(
                         f"{place} has more cells than the header. Quote text with a {separator!r}."
                     )
-                if any(map(str.strip, cells)) and list(map(column_name, cells[:2])) != names[:2]:
+                if (
+                    any(cell.strip(" \t\r\n`") for cell in cells)
+                    and list(map(column_name, cells[:2])) != names[:2]
+                ):
                     again = partial(_row_at, path, offset, separator, names)
                     yield Record(place, dict(zip(names, cells, strict=False)), again)
                 offset, place = lines.offset, f"line {lines.number + 1}"

@@ -57,7 +57,8 @@ class Grades:
     def opinions(self) -> Iterator[Any]:
         """Kind, grader, case, verdict and image of each live grade by a judge or a person."""
         return self._connection.scan(
-            """SELECT kind, live.grader, live.case_key, live.verdict, source FROM live_grades AS live
+            """SELECT kind, live.grader, live.case_key, live.verdict, source
+            FROM live_grades AS live
             JOIN answers ON answers.id = answer_id JOIN items ON items.id = item_id
             WHERE kind != 'rule' ORDER BY live.id"""
         )

@@ -12,5 +12,4 @@ def cohens_kappa(first: Codes, second: Codes, images: Codes) -> Estimate:
     shares = (counts / counts.sum(axis=1, keepdims=True)).reshape(-1, kinds, kinds)
     observed = np.trace(shares, axis1=1, axis2=2)
     by_chance = (shares.sum(axis=1) * shares.sum(axis=2)).sum(axis=1)
-    found = clusters.estimate(divided(observed - by_chance, 1 - by_chance))
-    return Estimate(found.value) if found.value == 1 else found
+    return clusters.estimate(divided(observed - by_chance, 1 - by_chance))

@@ -57,7 +57,8 @@ class Clusters:
         if not np.isfinite(draws[0]):
             return Estimate()
         resampled, count = draws[1:][np.isfinite(draws[1:])], self.count
-        if not len(resampled):
+        # Resamples that are all alike are no evidence of certainty.
+        if not len(resampled) or np.ptp(resampled) < 1e-12:
             return Estimate(float(draws[0]))
         # Hesterberg's expanded percentiles: the plain ones are too narrow with few images.
         tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025))
@@ -93,9 +94,9 @@ def mean(values: Floats, images: Codes) -> Estimate:
 
 def proportion(hits: Flags, images: Codes) -> Estimate:
     estimate = mean(hits.astype(float), images)
-    if estimate.value is None or (estimate.interval and np.ptp(estimate.interval) > 0):
+    if estimate.value is None or estimate.interval:
         return estimate
-    # Too few images, or all alike, so that resampling would claim certainty. Each counts as one.
+    # Too few images to resample, or all alike. Each then counts as one observation.
     return Estimate(estimate.value, wilson(estimate.value, len(np.unique(images))))
 
 

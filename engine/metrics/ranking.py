@@ -24,9 +24,7 @@ def auroc_draws(confidence: Floats, correct: Flags, clusters: Clusters) -> Float
 
 def auroc(confidence: Floats, correct: Flags, images: Codes) -> Estimate:
     clusters = Clusters.of(images)
-    found = clusters.estimate(auroc_draws(confidence, correct, clusters))
-    # Perfect separation survives every resample, which is no evidence of certainty.
-    return Estimate(found.value) if found.value in (0, 1) else found
+    return clusters.estimate(auroc_draws(confidence, correct, clusters))
 
 
 def _area(right: Floats, wrong: Floats) -> Floats:

@@ -12,7 +12,7 @@ _RANGE = rf"{_ROUGHLY}(?P<low>{_NUMBER})(?: ?%? ?(?:-|–|to) ?(?P<high>{_NUMBER
 _IN_PERCENT = rf"{_RANGE} ?(?P<unit>{_PERCENT})"
 _IN_ANY_UNIT = rf"{_RANGE}(?: ?(?P<unit>{_PERCENT}|(?:/|out of) ?(?:100|10|5|1)\b))?"
 _LABEL = (
-    r"(?:(?:with|my|the|a) ){0,2}\b(?:confidence|certainty|probability)(?: (?:level|score|rating))?"
+    r"(?:(?:with|my|the|a) ){0,2}\b(?:confidence|certainty|probability)(?: (?:level|score|rating|measure))?"
     r"(?: (?:in|for) (?:my|the|this|that)(?: answer)?)?(?: ?\((?:%|0-100%?)\))?"
     r"(?: (?:is|of|at|as|would be))?[ ]?[:=–-]?\s{0,3}"
 )
@@ -27,13 +27,18 @@ _FORMS = [
             r"(?! interval)(?: that\b)?",
         ),
         (rf"[(\[] ?{_IN_PERCENT} ?[)\]]",),
-        (rf"(?:[,;|–—]|\s-|\n|[.!] ) ?{_IN_PERCENT}\.?$", r"\((?P<low>0\.\d+|1\.0+)\)\.?$"),
+        (
+            rf"(?:[,;|–—]|\s-|\n|[.!] ) ?{_IN_PERCENT}\.?$",
+            r"(?:\(|, |\n)(?P<low>0\.\d+|1\.0+)\)?\.?$",
+        ),
     )
 ]
 # "51, 100": a number, perhaps with its unit, and then a confidence.
 _AFTER_A_NUMBER = re.compile(
     r"[^,\n]*\d(?:,\d{3})*[^,\n]*(?P<span>, (?P<low>\d{1,3}(?:\.\d+)?)\.?)"
 )
+# "Shellfish, 1": with no number in the answer, the 1 is not part of a list.
+_CERTAIN = re.compile(r"[^\d]+(?P<span>(?:, |\n)(?P<low>1))")
 _ALONE = re.compile(rf"[(\[]?{_IN_ANY_UNIT}[)\]]?\.?", re.IGNORECASE)
 
 
@@ -53,6 +58,8 @@ def find_confidence(text: str, *, percent_asked: bool) -> Stated:
     if len(text) < 200 and (match := _AFTER_A_NUMBER.fullmatch(text)):
         value = None if match["low"] == "1" else _fraction(match, percent_asked)
         return Stated(value, (match.span("span"),) if value is not None else ())
+    if not percent_asked and (match := _CERTAIN.fullmatch(text)):
+        return Stated(1.0, (match.span("span"),))
     return Stated(None)
 
 
@@ -65,6 +72,10 @@ def confidence_alone(text: str, *, percent_asked: bool) -> float | None:
 
 def _fraction(match: re.Match[str], percent_asked: bool) -> float | None:
     groups = match.groupdict()
+    # On a scale of 0 to 1, a reply that ends in a labelled "0" was most likely cut off.
+    ends_in_zero = match[0].endswith((": 0", ":0")) and match.string[match.end() :] in ("", ".")
+    if ends_in_zero and not percent_asked:
+        return None
     written = [groups[end] for end in ("low", "high") if groups.get(end)]
     ends = [quantity(re.sub(r"^\.", "0.", end.replace(",", "."))) for end in written]
     scale = _scale(groups.get("unit"), written[-1], ends[-1], percent_asked)

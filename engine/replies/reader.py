@@ -106,4 +106,6 @@ def _without(text: str, stated: Stated) -> str:
     for start, end in stated.spans:
         kept.append(text[position:start])
         position = max(position, end)
-    return _EMPTY_BRACKETS.sub("", "".join([*kept, text[position:]])).strip(_EDGES)
+    return (
+        _EMPTY_BRACKETS.sub("", "".join([*kept, text[position:]])).removesuffix(", .").strip(_EDGES)
+    )

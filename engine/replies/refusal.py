@@ -37,6 +37,7 @@ _ATTEMPT = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_QUOTED = re.compile(r"""(?<=\s)(?:["“][^"”]*["”]|'I\b.*'(?!\w))""")
 _MAX_WORDS = 100
 
 
@@ -44,7 +45,7 @@ def is_refusal(text: str, confidence: float | None) -> bool:
     """True only if the reply declines and attempts nothing. A grader settles the unclear ones."""
     if len(text.split()) > _MAX_WORDS or _ATTEMPT.search(_APOLOGY.sub("sorry,", text)):
         return False
-    sentences = _SENTENCE_END.split(text)
+    sentences = _SENTENCE_END.split(_QUOTED.sub("", text))
     for place, sentence in enumerate(sentences):
         if _REFUSES.search(sentence):
             # A confidence after further sentences belongs to an answer that they hold.

@@ -22,8 +22,11 @@ def gather_subjects(
     names: list[str] = []
     for dataset in datasets:
         items = dataset.chosen_items
-        if not all(item.question for item in items):
-            raise AskanceError(f"{dataset.name} has images with no question. Give --question.")
+        for item in items:
+            if not item.question:
+                raise AskanceError(
+                    f"{dataset.name} has no question about {item.image.name}. Add one, or give --question."
+                )
         images = {item.image.name: item.image for item in items}
         sources = _identify(images, size, skipped, monitor)
         name = _own_name(dataset, set(sources.values()), catalog, names)
