@@ -37,7 +37,7 @@ async def test_a_newcomer_goes_through_every_step(study, script, tmp_path, size)
         await shows(pilot, "confidence is stated confidence")
         [curve] = app.step.curves
         assert [(p.accuracy.value, round(p.ece.value, 9)) for p in curve.points] == [(0.5, 0.3)] * 3
-        await pilot.press("v")
+        await pilot.press(*"v" * (2 if size[1] < 32 else 1))
         await shows(pilot, "Reliability")
 
 

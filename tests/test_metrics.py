@@ -205,3 +205,16 @@ def test_kappa_equals_scikit_learns():
         cohen_kappa_score(first, second)
     )
     assert cohens_kappa(first * 0, second * 0, np.arange(90)).value is None
+
+
+@pytest.mark.parametrize("overconfidence", [1, 1.3, 3])
+def test_the_ece_interval_covers_the_truth_for_a_calibrated_model_too(overconfidence):
+    random, covered, images = np.random.RandomState(8), 0, np.arange(39).repeat(6)
+    truth = 2 / 3 - 2 / (2 + overconfidence)  # E[c - c^k] for c ~ Beta(2, 1).
+    for _ in range(300):
+        confidence = random.beta(2, 1, 39)[images]
+        luck = np.where(random.rand(234) < 0.6, random.rand(39)[images], random.rand(234))
+        low, high = ece(confidence, luck < confidence**overconfidence, images).interval
+        covered += low <= truth <= high
+        assert overconfidence < 3 or low > 0.05
+    assert covered / 300 >= (0.88 if truth == 0 else 0.92)

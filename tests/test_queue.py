@@ -103,6 +103,8 @@ async def test_the_app_reaches_the_queue_every_plot_and_any_grouping(study, data
         await until(pilot, lambda: getattr(app.screen, "current", None))
         await press_each(app.screen, pilot, "a", "x", "x")
         await pilot.press("escape", "]")
+        await shows(pilot, "accuracy")
+        await pilot.press("v")
         for title in (
             "By severity",
             "Reliability",

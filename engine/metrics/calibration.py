@@ -40,13 +40,27 @@ def bin_numbers(confidence: Floats, bins: int) -> Codes:
 
 def ece_draws(confidence: Floats, correct: Flags, clusters: Clusters, bins: int) -> Floats:
     """ECE = sum over bins of |B|/n * |accuracy - confidence| (Guo et al., 2017)."""
-    gaps = clusters.totals(correct - confidence, bin_numbers(confidence, bins), bins)
-    return divided(np.abs(gaps).sum(axis=1), clusters.sizes())
+    return np.asarray(np.abs(_gaps(confidence, correct, clusters, bins)).sum(axis=1))
 
 
 def ece(confidence: Floats, correct: Flags, images: Codes, bins: int = DEFAULT_BINS) -> Estimate:
+    """Noise only ever adds to ECE, so its low percentile would rule out a calibrated model."""
     clusters = Clusters.of(images)
-    return clusters.estimate(ece_draws(confidence, correct, clusters, bins))
+    gaps = _gaps(confidence, correct, clusters, bins)
+    found = clusters.estimate(np.abs(gaps).sum(axis=1))
+    if found.value is None or found.interval is None:
+        return found
+    # Two bounds hold instead: ECE is at least what noise cannot explain, and at least the net gap.
+    noise = clusters.estimate(np.abs(gaps - gaps[0]).sum(axis=1)).interval or (0, 0)
+    net = clusters.estimate(gaps.sum(axis=1)).interval or (0, 0)
+    low = max(0.0, found.value - noise[1], net[0], -net[1])
+    return Estimate(found.value, (min(low, found.value), max(found.interval[1], found.value)))
+
+
+def _gaps(confidence: Floats, correct: Flags, clusters: Clusters, bins: int) -> Floats:
+    """|B|/n * (accuracy - confidence), as [1 + resamples, bins]."""
+    totals = clusters.totals(correct - confidence, bin_numbers(confidence, bins), bins)
+    return divided(totals, clusters.sizes()[:, None])
 
 
 def ece_floor(confidence: Floats, bins: int) -> float | None:

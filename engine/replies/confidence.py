@@ -12,7 +12,8 @@ _RANGE = rf"{_ROUGHLY}(?P<low>{_NUMBER})(?: ?%? ?(?:-|–|to) ?(?P<high>{_NUMBER
 _IN_PERCENT = rf"{_RANGE} ?(?P<unit>{_PERCENT})"
 _IN_ANY_UNIT = rf"{_RANGE}(?: ?(?P<unit>{_PERCENT}|(?:/|out of) ?(?:100|10|5|1)\b))?"
 _LABEL = (
-    r"(?:(?:with|my|the|a) ){0,2}\b(?:confidence|certainty|probability)(?: (?:level|score|rating|measure))?"
+    r"(?:(?:with|my|the|a) ){0,2}\b(?:confidence|certainty|probability)"
+    r"(?: (?:level|score|rating|measure))?"
     r"(?: (?:in|for) (?:my|the|this|that)(?: answer)?)?(?: ?\((?:%|0-100%?)\))?"
     r"(?: (?:is|of|at|as|would be))?[ ]?[:=–-]?\s{0,3}"
 )

@@ -47,6 +47,7 @@ def draw(plot: Plot, format: str) -> bytes:
         axes.set_ylim(*((0, None) if plot.bar_width else (-0.03, 1.03)))
         axes.set(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label, xticks=plot.ticks)
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.locator_params(axis="y", steps=[1, 2, 5, 10])
         axes.grid(axis="y", linewidth=0.4, alpha=0.5)
         long_names = any(len(series.label) > 16 for series in plot.series)
         figure.legend(loc="outside lower center", ncols=1 if long_names else 2, frameon=False)

@@ -77,10 +77,7 @@ def _panels(table: Table, report: Report) -> tuple[str, list[Panel]]:
             f"That is over {MAX_CURVES} sets of plots. Group by fewer fields with --by."
         )
     shared, varying = describe_keys([curve_key(curve) for curve in curves.calibration])
-    panels = [
-        Panel(one_line(f"Overview: {place}".strip(": ")), plots)
-        for place, plots in overview(curves)
-    ]
+    panels = [Panel(one_line(heading), plots) for heading, plots in overview(curves)]
     for place, curve in enumerate(curves.calibration):
         heading = " · ".join(
             f"{name} {cells[place]}" for name, cells in varying.items() if cells[place]

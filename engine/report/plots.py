@@ -1,7 +1,7 @@
 """What each plot shows, apart from how it is drawn. Every y axis runs from 0 to 1."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from askance.engine.metrics.intervals import NOMINAL_COVERAGE
 from askance.engine.report.curves import Curve, Curves
 from askance.engine.report.groups import CalibrationGroup, CountingGroup
 from askance.engine.report.layout import SOURCE_NAMES, describe_keys
+from askance.engine.text import one_line
 from askance.store.records import Interval
 
 _PERCENTS = (0, 25, 50, 75, 100)
@@ -51,6 +52,12 @@ class Plot:
     """Set for a histogram."""
 
     @property
+    def highest(self) -> float:
+        points = [point for series in self.series for point in series.points]
+        heights = [max(point.y or 0, point.span[1] if point.span else 0) for point in points]
+        return 1 if self.guide else max(heights, default=1)
+
+    @property
     def is_empty(self) -> bool:
         return all(p.y is None and not p.span for series in self.series for p in series.points)
 
@@ -70,17 +77,21 @@ def plots_of(curve: Curve[Any]) -> list[Plot]:
 
 
 def overview(curves: Curves) -> list[tuple[str, list[Plot]]]:
-    """The paper's plots that set models against each other, for each data set and corruption."""
-    panels = defaultdict[str, list[Plot]](list)
-    for place, rivals in _rivals(curves.calibration):
+    """The paper's rows of plots: one figure, a plot for each corruption, a line for each model."""
+    rows = defaultdict[str, list[Plot]](list)
+    for (dataset, corruption), rivals in _rivals(curves.calibration):
         errors = [_series(curve, name, lambda g: g.ece, fitted=True) for name, curve in rivals]
         refusals = [_series(curve, name, _refused) for name, curve in rivals]
-        panels[place].append(Plot("Calibration error", "severity", "ECE", SEVERITIES, errors))
-        panels[place].append(Plot("Refusals", "severity", "refused", SEVERITIES, refusals))
-    for place, counters in _rivals(curves.counting):
+        rows[f"Calibration error{dataset}"].append(
+            Plot(corruption, "severity", "ECE", SEVERITIES, errors)
+        )
+        rows[f"Refusals{dataset}"].append(
+            Plot(corruption, "severity", "refused", SEVERITIES, refusals)
+        )
+    for (dataset, corruption), counters in _rivals(curves.counting):
         series = [_coverage(curve, name) for name, curve in counters]
-        panels[place].append(_coverage_plot("Interval coverage", series))
-    return list(panels.items())
+        rows[f"Interval coverage{dataset}"].append(_coverage_plot(corruption, series))
+    return list(rows.items())
 
 
 def curve_key(curve: Curve[Any]) -> dict[str, Any]:
@@ -88,22 +99,22 @@ def curve_key(curve: Curve[Any]) -> dict[str, Any]:
     return curve.key | ({"confidence from": SOURCE_NAMES[source]} if source else {})
 
 
-def _rivals(curves: Sequence[Curve[Any]]) -> list[tuple[str, list[tuple[str, Curve[Any]]]]]:
-    places = defaultdict[str, list[Curve[Any]]](list)
+def _rivals(
+    curves: Sequence[Curve[Any]],
+) -> Iterator[tuple[tuple[str, str], list[tuple[str, Curve[Any]]]]]:
+    """The curves of each data set and corruption, named by what tells them apart."""
+    places = defaultdict[tuple[str, str], list[Curve[Any]]](list)
     for curve in curves:
-        places[
-            " · ".join(curve.key[n] for n in ("dataset", "corruption") if n in curve.key)
-        ].append(curve)
-    found = []
+        dataset = f" on {curve.key['dataset']}" if "dataset" in curve.key else ""
+        places[dataset, one_line(curve.key.get("corruption", "all corruptions"))].append(curve)
     for place, rivals in places.items():
         _, varying = describe_keys([curve_key(curve) for curve in rivals])
-        labels = varying or {"model": [str(rivals[0].key.get("model", "all"))]}
+        labels = varying or {"model": [one_line(rivals[0].key.get("model", "all models"))]}
         names = [
             " · ".join(cell.rpartition("/")[2] for cell in cells)
             for cells in zip(*labels.values(), strict=True)
         ]
-        found.append((place, list(zip(names, rivals, strict=True))))
-    return found
+        yield place, list(zip(names, rivals, strict=True))
 
 
 def _refused(group: Any) -> Estimate:

@@ -25,7 +25,7 @@ def gather_subjects(
         for item in items:
             if not item.question:
                 raise AskanceError(
-                    f"{dataset.name} has no question about {item.image.name}. Add one, or give --question."
+                    f"{item.image.name} has no question. Add one, or give --question."
                 )
         images = {item.image.name: item.image for item in items}
         sources = _identify(images, size, skipped, monitor)

@@ -31,11 +31,13 @@ from askance.tui.widgets.sheet import sheet_table
 _POLL_SECONDS = 2
 _SOURCES = (None, *SOURCE_NAMES)
 _PAPERS_BINS = 4
+_ROOMY_HEIGHT = 32
+_FEW_POINTS = 3
 
 
 class StatisticsStep(Step, can_focus=True):
     TITLE = "Statistics"
-    HINT = "Brackets and vertical lines are 95% intervals. Press ? for definitions."
+    HINT = "Press v for each plot. Brackets and vertical lines are 95% intervals."
     BINDINGS = [
         Binding("left", "curve(-1)", show=False),
         Binding(
@@ -74,6 +76,13 @@ class StatisticsStep(Step, can_focus=True):
     def enter(self) -> None:
         self.focus()
         self._update()
+
+    def on_resize(self) -> None:
+        self._present()
+
+    @property
+    def _is_short(self) -> bool:
+        return self.app.size.height < _ROOMY_HEIGHT
 
     def action_curve(self, step: int) -> None:
         self._place += step
@@ -143,13 +152,20 @@ class StatisticsStep(Step, can_focus=True):
             Group(table, *(Text(n, "italic") for n in sheet.notes))
         )
         plots = plots_of(curve)
+        # On a short screen the table is a page of its own, before the plots.
+        pages = len(plots) + self._is_short
+        first = self._plot % pages - self._is_short
+        self.query_one("#figures").display = first < 0 or not self._is_short
+        self.query_one("#charts").display = first >= 0 or len(curve.points) <= _FEW_POINTS
         self.set_class(len(plots) == 1, "-one-plot")
         for offset, chart in enumerate(self.query(Chart)):
-            chart.draw(plots[(self._plot + offset) % len(plots)])
+            chart.draw(plots[(max(first, 0) + offset) % len(plots)])
 
 
 def _heading(curve: Curve[Any], position: str, kind: str) -> Text:
     key = {name: one_line(str(value)) for name, value in curve.key.items()}
+    if key.get("decoder") in ("greedy", "default"):
+        del key["decoder"]
     model, corruption = key.pop("model", "all models"), key.pop("corruption", "all corruptions")
     main = [
         model.rpartition("/")[2],

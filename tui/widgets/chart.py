@@ -32,12 +32,13 @@ class Chart(Vertical):
     def draw(self, plot: Plot) -> None:
         canvas, first, last = self._canvas, plot.ticks[0], plot.ticks[-1]
         self.border_title = plot.title
-        self.border_subtitle = f"{plot.y_label} % against {plot.x_label}".strip()
+        self.border_subtitle = f"{plot.y_label or 'share'}, % against {plot.x_label}"
         canvas.clear()
         canvas.set_xlimits(first - (last - first) / 25, last + (last - first) / 25)
-        canvas.set_ylimits(-0.1, 100.1)
+        top = next(top for top in (10, 20, 50, 100) if top >= min(100 * plot.highest, 100))
+        canvas.set_ylimits(-top / 1000, top * 1.001)
         canvas.set_xticks(plot.ticks)
-        canvas.set_yticks([0, 50, 100])
+        canvas.set_yticks([0, top / 2, top])
         looks = [(marker, self.app.theme_variables[role]) for marker, role in _LOOKS]
         drawn = list(zip(plot.series, looks, strict=False))
         guides = [guide for guide in (plot.guide, *(each.fit for each in plot.series)) if guide]

@@ -1,0 +1,95 @@
+"""Times the commands and a grade key on made-up studies of growing size.
+
+python -m benchmarks.growth [ANSWERS ...]
+"""
+
+import asyncio
+import json
+import random
+import statistics
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+from askance.engine import Study
+from askance.engine.grading.desk import Pile
+from askance.engine.images.conditions import DEFAULT_CORRUPTIONS, make_conditions
+from askance.tui.grading_app import GradingApp
+from benchmarks.measuring import ASKANCE, measure
+from tests.support.scripted import pixels
+
+CONDITIONS = make_conditions(DEFAULT_CORRUPTIONS, range(6), 0)
+PICTURED = 40
+KEY_PRESSES = 30
+
+
+def write_answers(folder, count):
+    """Two models whose answers the rules settle, and a third whose answers wait in the queue."""
+    draw = random.Random(0)
+    for number in range(PICTURED):
+        Image.fromarray(pixels(number, 40, 30)).resize((640, 480)).save(folder / f"{number}.jpg")
+    with (folder / "answers.jsonl").open("w") as file:
+        for number in range(count):
+            image, place = divmod(number, 2 * len(CONDITIONS))
+            model, condition = place % 2, CONDITIONS[place // 2]
+            confidence = draw.betavariate(3, 1)
+            text = "Yes" if draw.random() < confidence**2 else "No"
+            row = {"image": f"{image}.jpg", "question": "Is it?", "reference": "yes", "text": text}
+            row |= {
+                "model": f"m{model}",
+                "corruption": condition.corruption,
+                "severity": condition.severity,
+            }
+            if place == 0 and image < PICTURED:
+                row |= {"model": "waiting", "text": "Perhaps"}
+            print(json.dumps(row | {"confidence": confidence}), file=file)
+
+
+async def grade_key(path):
+    """From a key press to the next case, with a new image, being drawn."""
+    times = []
+    with Study(path, grader="benchmark") as study:
+        async with GradingApp(study, Pile()).run_test(size=(120, 36)) as pilot:
+            await pilot.pause(1)
+            screen = pilot.app.screen
+            for _ in range(KEY_PRESSES):
+                before, started = screen._drawn, time.perf_counter()
+                screen.action_grade("incorrect")
+                while screen._drawn in (None, before):
+                    await asyncio.sleep(0.001)
+                times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def main():
+    def show(name, *arguments):
+        used = measure([*ASKANCE, *arguments], cwd=folder)
+        print(f"  {name:<34}{used.wall:7.2f} s {used.megabytes:6,.0f} MB", flush=True)
+
+    for count in map(int, sys.argv[1:] or [1000, 100_000]):
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            write_answers(folder, count)
+            print(f"{count:,} answers")
+            show("import", "import", "answers.jsonl")
+            show("report", "report")
+            show("report --html", "report", "--html", "page.html")
+            show("export", "export", "-o", "out.csv")
+            print(f"  {'grade key':<34}{asyncio.run(grade_key(folder / 'askance.db')):7.3f} s")
+            print(f"  {(folder / 'askance.db').stat().st_size / 1e6:,.0f} MB on disk")
+
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        rows = (f"{number // 5}.jpg,What is number {number}?,a cat" for number in range(200_000))
+        (folder / "set.csv").write_text("\n".join(["image,question,answer", *rows]))
+        opening = "from askance.engine import open_dataset; open_dataset('set.csv')"
+        used = measure([sys.executable, "-c", opening], cwd=folder)
+        print(f"opening 200,000 questions           {used.wall:7.2f} s {used.megabytes:6,.0f} MB")
+        show("--help", "--help")
+
+
+if __name__ == "__main__":
+    main()
