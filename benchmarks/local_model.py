@@ -76,9 +76,7 @@ def main():
     ]
     gaps = np.abs([one["token_confidence"] - other["token_confidence"] for one, other in same])
     print(f"same answer in both precisions: {len(same)} of {len(rows)}")
-    print(
-        f"their token probabilities differ by {gaps.mean():.4f} on average, {gaps.max():.4f} at most"
-    )
+    print(f"gap in token probability: mean {gaps.mean():.4f}, largest {gaps.max():.4f}")
 
 
 if __name__ == "__main__":
