@@ -21,6 +21,7 @@ from askance.cli.commands import (
     mask,
     report,
     run,
+    score,
 )
 
 cli = typer.Typer(
@@ -39,6 +40,7 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "report": report.report,
     "export": export.export,
     "import": import_.import_,
+    "score": score.score,
     "corrupt": corrupt.corrupt,
     "mask": mask.mask,
     "example": example.example,

@@ -39,3 +39,11 @@ Price = Annotated[
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Count and price it; ask nothing.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Spend without asking first.")]
+Benchmark = Annotated[
+    str | None, Option(help="chair, pope or amber, where the path does not say which.")
+]
+Synonyms = Annotated[str | None, Option(metavar="FILE", help="CHAIR's vocabulary, or your own.")]
+Data = Annotated[
+    str | None, Option(metavar="DIR", help="A benchmark's official files, instead of a download.")
+]
+Images = Annotated[str | None, Option(metavar="DIR", help="Where a benchmark's images are.")]

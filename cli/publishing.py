@@ -1,15 +1,16 @@
 """Prints a report, or writes it to files."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from rich.console import Console
 
 from askance.cli.output import replacing, tell
 from askance.cli.progress import watching
-from askance.engine import Study
+from askance.engine import AskanceError, Study
 from askance.engine.monitor import Monitor
-from askance.engine.report.layout import sheets
 from askance.engine.report.report import Report
+from askance.engine.report.sheet import Sheet
 from askance.engine.report.table import Table
 from askance.engine.text import counted
 from askance.tui.widgets.sheet import whole_sheet
@@ -17,10 +18,10 @@ from askance.tui.widgets.sheet import whole_sheet
 _NO_LIMIT = 10_000
 
 
-def print_tables(report: Report) -> None:
+def print_sheets(sheets: Iterable[Sheet]) -> None:
     # A figure is never cut or folded to fit: the terminal wraps a line that is too long.
     console = Console(width=_NO_LIMIT, highlight=False)
-    for sheet in sheets(report):
+    for sheet in sheets:
         console.print(whole_sheet(sheet))
 
 
@@ -45,3 +46,19 @@ def write_figures(folder: Path, format: str, table: Table, report: Report) -> No
             (folder / name).write_bytes(contents)
             written += 1
     tell(f"Wrote {counted(written, 'figure')} to {folder}.")
+
+
+def write_benchmark_files(study: Study, benchmark: str, target: Path | None) -> None:
+    """One file goes to standard output or to a named file; several need a folder."""
+    files = dict(study.benchmark_files(benchmark))
+    if target and not target.suffix.startswith(".json"):
+        target.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            (target / name).write_text(text, encoding="utf-8")
+        tell(f"Wrote {counted(len(files), 'file')} to {target}.")
+    elif len(files) > 1:
+        raise AskanceError(f"That makes {len(files)} files. Name a folder for them with -o.")
+    elif target:
+        target.write_text("".join(files.values()), encoding="utf-8")
+    else:
+        print("".join(files.values()), end="")

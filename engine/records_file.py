@@ -63,7 +63,9 @@ def read_records(path: Path, wanted: Collection[str]) -> Iterator[Record]:
     if suffix in TABLE_SUFFIXES:
         return _table(path, wanted)
     if suffix == ".json":
-        return json_records(read_json(path))
+        document = read_json(path)
+        is_one_line = isinstance(document, dict) and bool(document.keys() & set(wanted))
+        return json_records([document] if is_one_line else document)
     if suffix in SUFFIXES:
         return _json_lines(path)
     raise AskanceError("this kind of file cannot be read. Save it as CSV (UTF-8) or JSON Lines.")
@@ -78,13 +80,16 @@ def naming(subject: object) -> Iterator[None]:
         raise AskanceError(f"{subject}: {error}") from error
 
 
-def read_json(path: Path) -> Any:
+def read_text(path: Path) -> str:
     with _text(path) as file:
         if path.stat().st_size > MAX_JSON_MEGABYTES * 1e6:
             raise AskanceError(f"over the limit of {MAX_JSON_MEGABYTES} MB. Use JSON Lines.")
-        text = file.read().removeprefix(_BOM)
+        return file.read().removeprefix(_BOM)
+
+
+def read_json(path: Path) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(read_text(path))
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":  # JSON Lines are often named .json.
             return [record.fields for record in _json_lines(path)]

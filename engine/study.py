@@ -6,10 +6,12 @@ from typing import Any, Self
 
 from askance.engine.datasets.dataset import Dataset
 from askance.engine.design.design import Design
+from askance.engine.exchange.benchmark_files import benchmark_files
 from askance.engine.exchange.export import export_rows
 from askance.engine.exchange.importing import Imported, import_answers
 from askance.engine.grading.desk import Desk
 from askance.engine.grading.judge import JudgePlan, JudgeRun, plan_judging
+from askance.engine.hallucination.answers import AnswerMarker
 from askance.engine.images.gallery import Gallery
 from askance.engine.images.picture import Picture
 from askance.engine.monitor import Monitor
@@ -36,6 +38,7 @@ class Study:
         self.path = Path(path)
         self._store = Store(self.path, create=create)
         self._gallery = Gallery(self._store.catalog)
+        self.marker = AnswerMarker(self._store)
         self.desk = Desk(self._store, grader)
 
     def __enter__(self) -> Self:
@@ -111,6 +114,10 @@ class Study:
     def rows(self) -> Iterator[dict[str, Any]]:
         """Every answer, in the columns of `askance export`."""
         return export_rows(self._store)
+
+    def benchmark_files(self, benchmark: str) -> Iterator[tuple[str, str]]:
+        """The name and text of each result file for that benchmark's own scorer."""
+        return benchmark_files(self._store, self.table(), benchmark)
 
     def import_answers(self, path: str | Path, monitor: Monitor | None = None) -> Imported:
         return import_answers(Path(path), self._store, self._gallery, monitor or Monitor())

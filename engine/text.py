@@ -25,3 +25,8 @@ def percent(fraction: float | None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def slug(text: str) -> str:
+    """For a file's name."""
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[-90:]

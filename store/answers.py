@@ -72,7 +72,13 @@ class Answers:
     def results(self) -> Iterator[dict[str, Any]]:
         """Stream the `results` view, with its JSON columns decoded."""
         for row in self._connection.scan("SELECT * FROM results ORDER BY id"):
-            yield {**row, **{name: json.loads(row[name]) for name in ("reference", "settings")}}
+            yield {
+                **row,
+                **{
+                    name: json.loads(row[name])
+                    for name in ("reference", "settings", "labels", "rulings")
+                },
+            }
 
     def _find(self, where: str, value: object) -> list[Answer]:
         rows = self._connection.rows(f"SELECT * FROM answers WHERE {where} ORDER BY id", (value,))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from askance.store.connection import Connection
-from askance.store.records import Condition, Rendition, Setup, StoredItem
+from askance.store.records import Condition, Rendition, Setup, StoredItem, Vocabulary
 
 
 class Catalog:
@@ -75,14 +75,15 @@ class Catalog:
     def put_items(self, items: Iterable[StoredItem]) -> None:
         with self._connection.write(durable=False) as db:
             db.conn.executemany(
-                """INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+                """INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE
                 SET image = excluded.image, reference = excluded.reference,
-                    final_rule = excluded.final_rule""",
+                    final_rule = excluded.final_rule, labels = excluded.labels""",
                 (
                     (
                         *(item.id, item.dataset, item.name, item.image, item.source),
                         *(item.question, item.task, json.dumps(item.references), item.final_rule),
+                        json.dumps(item.labels),
                     )
                     for item in items
                 ),
@@ -104,6 +105,15 @@ class Catalog:
                 ),
             )
 
+    def vocabulary(self, key: str) -> Vocabulary | None:
+        rows = self._connection.rows("SELECT name, words FROM vocabularies WHERE id = ?", (key,))
+        return Vocabulary(key, rows[0][0], json.loads(rows[0][1])) if rows else None
+
+    def add_vocabulary(self, vocabulary: Vocabulary) -> None:
+        values = vocabulary.id, vocabulary.name, json.dumps(vocabulary.words)
+        with self._connection.write(durable=False) as db:
+            db.execute("INSERT OR IGNORE INTO vocabularies VALUES (?, ?, ?)", values)
+
     def map(self, key: str) -> bytes | None:
         arrays: bytes | None = self._connection.value(
             "SELECT arrays FROM maps WHERE key = ?", (key,)
@@ -120,7 +130,7 @@ def _columns(condition: Condition) -> tuple[str, int, int]:
 
 
 def _item(row: Any) -> StoredItem:
-    fields = dict(row)
+    fields = {**row, "labels": json.loads(row["labels"])}
     return StoredItem(references=tuple(json.loads(fields.pop("reference"))), **fields)
 
 

@@ -70,6 +70,15 @@ class Grades:
         sql = "SELECT text FROM remarks WHERE answer_id = ? AND kind = 'note' ORDER BY id"
         return [text for (text,) in self._connection.rows(sql, (answer_id,))]
 
+    def add_ruling(self, answer_id: int, text: str, grader: str) -> None:
+        self._remark(answer_id, "ruling", text, grader)
+
+    def rulings(self, answer_id: int | None = None) -> list[tuple[int, str]]:
+        """The rulings on the mentions of one answer, or of all, oldest first."""
+        only, values = ("AND answer_id = ?", [answer_id]) if answer_id else ("", [])
+        sql = f"SELECT answer_id, text FROM remarks WHERE kind = 'ruling' {only} ORDER BY id"
+        return [(key, text) for key, text in self._connection.rows(sql, values)]
+
     def correct(self, answer_id: int, before: Reading, after: Reading, grader: str) -> None:
         """Replace a misread confidence or interval. The log keeps what it was."""
         low, high = after.interval or (None, None)

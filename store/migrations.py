@@ -32,7 +32,8 @@ CREATE TABLE items (
     question TEXT NOT NULL,
     task TEXT NOT NULL,
     reference TEXT NOT NULL,
-    final_rule TEXT NOT NULL
+    final_rule TEXT NOT NULL,
+    labels TEXT NOT NULL
 );
 CREATE INDEX items_by_image ON items (dataset, image);
 CREATE TABLE setups (
@@ -44,6 +45,11 @@ CREATE TABLE setups (
     confidence_source TEXT NOT NULL,
     image_size INTEGER NOT NULL,
     settings TEXT NOT NULL
+);
+CREATE TABLE vocabularies (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    words TEXT NOT NULL
 );
 CREATE TABLE maps (
     key TEXT PRIMARY KEY,
@@ -121,8 +127,10 @@ SELECT answers.id, dataset, items.name AS item, image, question, task, reference
     verdict, graded_by, grader, soft_accuracy,
     (SELECT group_concat(remarks.text, char(10)) FROM remarks
         WHERE answer_id = answers.id AND kind = 'note') AS note,
+    (SELECT json_group_array(json(remarks.text)) FROM remarks
+        WHERE answer_id = answers.id AND kind = 'ruling') AS rulings,
     error, model_version, cost, seconds, created,
-    final_rule, confidence_source, image_size, settings, source, item_id, trial
+    labels, final_rule, confidence_source, image_size, settings, source, item_id, trial
 FROM answers
 JOIN items ON items.id = item_id
 JOIN setups ON setups.id = setup_id

@@ -12,6 +12,8 @@ GraderKind = Literal["rule", "judge", "person"]
 ConfidenceSource = Literal["stated", "token", "agreement"]
 FinalRule = Literal["queue", "exact"]
 """What becomes of free text that matches no reference: it is graded, or it is wrong."""
+Labels = dict[str, Any]
+"""What a hallucination benchmark knows about an item: its objects, or its splits."""
 Interval = tuple[float, float]
 
 
@@ -46,6 +48,16 @@ class StoredItem:
     task: Task
     references: tuple[str, ...]
     final_rule: FinalRule = "queue"
+    labels: Labels = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    """The words that captions are scored with."""
+
+    id: str
+    name: str
+    words: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)

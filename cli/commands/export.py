@@ -13,7 +13,11 @@ from askance.cli import options
 def export(
     db: options.Db = options.DEFAULT_DB,
     format: Annotated[
-        str | None, Option(help="csv or jsonl.  [default: by the file's name, or csv]")
+        str | None,
+        Option(
+            help="csv or jsonl; or chair, pope or amber, for that benchmark's own scorer, "
+            "into the folder -o.  [default: by the file's name, or csv]"
+        ),
     ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="[default: standard output]")
@@ -21,7 +25,9 @@ def export(
 ) -> None:
     """One row for each answer."""
     from askance.cli.output import check_target, replacing, tell
+    from askance.cli.publishing import write_benchmark_files
     from askance.engine import Study
+    from askance.engine.exchange.benchmark_files import BENCHMARKS
     from askance.engine.exchange.export import write_rows
     from askance.engine.text import counted, printable
 
@@ -29,7 +35,9 @@ def export(
         format or ("jsonl" if output and output.suffix.lower() == ".jsonl" else "csv")
     ).lower()
     with Study(db, create=False) as study:
-        if output:
+        if chosen in BENCHMARKS:
+            write_benchmark_files(study, chosen, output)
+        elif output:
             check_target(output, db)
             # Without the byte-order mark Excel misreads UTF-8.
             encoding = "utf-8-sig" if chosen == "csv" else "utf-8"

@@ -35,11 +35,11 @@ def report(
 ) -> None:
     """Accuracy, confidence, calibration error and refusals, with 95% intervals."""
     from askance.cli.output import check_target, print_json, tell
-    from askance.cli.publishing import print_tables, write_figures, write_page
+    from askance.cli.publishing import print_sheets, write_figures, write_page
     from askance.engine import Study
     from askance.engine.design.options import listed
     from askance.engine.report.grouping import DEFAULT_BY
-    from askance.engine.report.layout import remarks
+    from askance.engine.report.layout import remarks, sheets
     from askance.engine.report.report import View, build_report
 
     view = View(DEFAULT_BY if by is None else listed(by), confidence, bins, graded_only, compare)
@@ -57,7 +57,7 @@ def report(
     if json:
         print_json(summary.to_json())
     elif not html and not figures:
-        print_tables(summary)
+        print_sheets(sheets(summary))
     if not table.items:
         tell(f"{db} has no answers yet. Start with `askance run`.")
     elif not graded_only and any(group.ungraded for group in summary.calibration):

@@ -24,6 +24,10 @@ def run(
         str | None,
         Option(help="Text that matches no reference is wrong (exact), or to grade (queue)."),
     ] = None,
+    benchmark: options.Benchmark = None,
+    synonyms: options.Synonyms = None,
+    data: options.Data = None,
+    images: options.Images = None,
     model: Annotated[
         str | None, Option(help="PROVIDER/NAME.  [default: hf/HuggingFaceTB/SmolVLM-500M-Instruct]")
     ] = None,
@@ -35,7 +39,7 @@ def run(
     prompt: Annotated[
         str | None,
         Option(
-            help="paper, follow-up, chain-of-thought, top-k, agreement or token.  "
+            help="paper, follow-up, chain-of-thought, top-k, agreement, token or plain.  "
             "[default: follow-up for hf/ models, else paper]"
         ),
     ] = None,
@@ -103,6 +107,10 @@ def run(
             "limit": limit,
             "ids": ids,
             "final_rule": final_rule,
+            "benchmark": benchmark,
+            "synonyms": synonyms,
+            "data": data,
+            "images": images,
         },
         masking={"steps": steps, "threshold": threshold},
         limits={

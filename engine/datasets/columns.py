@@ -35,12 +35,21 @@ REFERENCES = (
     *("expected", "label", "multiple_choice_answer"),
 )
 NAME = ("question_id", "id", "index", "item")
-KNOWN = ("image", "question", "answer", *IMAGE, *QUESTION, *REFERENCES, *NAME, "task")
+KNOWN = ("image", "question", "answer", *IMAGE, *QUESTION, *REFERENCES, *NAME, "task", "objects")
+
+# The second paper's prompt (Seo et al., 2025).
+CAPTION_QUESTION = "Please describe this image in detail."
 
 
 def item_of(record: Record, image: ImageSource) -> Item:
     question = clean_text(record.text(*QUESTION))
     references = references_of(record.first(REFERENCES))
+    is_caption = record.text("task").lower() == "caption" or not (record.text("task") or references)
+    if "objects" in record.fields and is_caption:
+        labels = {"benchmark": "chair", "objects": list(references_of(record.fields["objects"]))}
+        return Item(
+            image, question or CAPTION_QUESTION, "caption", references, record.text(*NAME), labels
+        )
     if options := _options(record):
         lines = [f"{letter}. {text}" for letter, text in options.items()]
         question = "\n".join(filter(None, [record.text("hint"), question, *lines]))

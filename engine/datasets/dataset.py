@@ -1,10 +1,11 @@
 """Items and data sets, before any image has been read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from askance.engine.images.reading import ImageSource
-from askance.store.records import FinalRule, Task, fingerprint
+from askance.store.records import FinalRule, Labels, Task, Vocabulary, fingerprint
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,7 @@ class Item:
     references: tuple[str, ...] = ()
     name: str = ""
     """The item's id in its data set, if it has one."""
+    labels: Labels = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,10 @@ class Dataset:
     """The places of the items to ask about, if not all."""
     final_rule: FinalRule | None = None
     """None keeps whichever the study file has for each item."""
+    vocabulary: Callable[[], Vocabulary] | None = None
+    """For captions whose objects are known."""
+    by_image: bool = False
+    """Whether a sample takes whole images, as a benchmark's balance of yes and no needs."""
 
     @property
     def places(self) -> Sequence[int]:
@@ -37,18 +43,26 @@ class Dataset:
     def sample(self, count: int, seed: int) -> "Dataset":
         """A seeded subset, the same on every machine and inside every larger one."""
 
+        if self.by_image:
+            names = {self.items[place].image.name for place in self.places}
+            kept = set(sorted(names, key=partial(fingerprint, seed))[:count])
+            return replace(
+                self, chosen=[p for p in self.places if self.items[p].image.name in kept]
+            )
+
         def rank(place: int) -> str:
             item = self.items[place]
             return fingerprint(seed, item.name, item.image.name, item.question)
 
         return replace(self, chosen=sorted(sorted(self.places, key=rank)[:count]))
 
-    def asking(self, question: str, task: Task = "open") -> "Dataset":
-        """The same question about each chosen image. The references were for other questions."""
-        images = {item.image.name: item.image for item in self.items}
-        places = {name: place for place, name in enumerate(images)}
-        return Dataset(
-            self.name,
-            [Item(image, question.strip(), task) for image in images.values()],
-            sorted({places[item.image.name] for item in self.chosen_items}),
-        )
+    def asking(self, question: str, task: Task | None = None) -> "Dataset":
+        """The same question about each chosen image. Only a caption keeps the set's truth."""
+        task = task or ("caption" if all(item.task == "caption" for item in self.items) else "open")
+        items = {item.image.name: Item(item.image, question.strip(), task) for item in self.items}
+        for item in self.items:
+            if item.task == task == "caption":
+                items[item.image.name] = replace(item, question=question.strip())
+        places = {name: place for place, name in enumerate(items)}
+        chosen = sorted({places[item.image.name] for item in self.chosen_items})
+        return replace(self, items=list(items.values()), chosen=chosen)

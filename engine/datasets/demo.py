@@ -6,6 +6,7 @@ from pathlib import Path
 
 from askance.engine.datasets.dataset import Dataset, Item
 from askance.engine.datasets.scenes import draw_scene
+from askance.engine.hallucination.vocabulary import make_vocabulary
 from askance.engine.images.reading import ImageSource
 from askance.engine.packaged import packaged_toml
 
@@ -20,7 +21,16 @@ def load_demo() -> Dataset:
         return ImageSource.from_path(photos / name)
 
     items = [
-        Item(image(row["image"]), row["question"], row["task"], tuple(row.get("answers", ())))
+        Item(
+            image(row["image"]),
+            row["question"],
+            row["task"],
+            tuple(row.get("answers", ())),
+            labels={"benchmark": "chair", "objects": row["objects"]} if "objects" in row else {},
+        )
         for row in manifest["items"]
     ]
-    return Dataset("demo", items)
+    synonyms = [line.split(", ") for line in manifest["vocabulary"]]
+    return Dataset(
+        "demo", items, vocabulary=partial(make_vocabulary, "demo", {"synonyms": synonyms})
+    )

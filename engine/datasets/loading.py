@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from askance.engine.datasets.benchmarks import open_benchmark, with_chair_vocabulary
 from askance.engine.datasets.columns import KNOWN
 from askance.engine.datasets.dataset import Dataset, Item
 from askance.engine.datasets.demo import load_demo
@@ -30,11 +31,17 @@ _SHARD = re.compile(r"-\d+-of-\d+.*")
 
 def open_dataset(location: str | Path) -> Dataset:
     """Open `demo` or a path, without reading any image."""
-    if location == "demo":
-        return load_demo()
-    path = Path(location).expanduser()
+    return load_choice(DatasetChoice(path=str(location)), seed=0)
+
+
+def _open(choice: DatasetChoice, seed: int) -> Dataset:
+    if choice.path == "demo" and choice.benchmark in (None, "chair"):
+        return with_chair_vocabulary(load_demo(), choice) if choice.synonyms else load_demo()
+    path = Path(choice.path).expanduser()
     if not path.exists():
         raise AskanceError(f"{path} does not exist. Give an image, a folder, a table, or `demo`.")
+    if benchmark := open_benchmark(path, choice, seed):
+        return benchmark
     files = _index_files(path) if path.is_dir() else [] if is_image(path) else [path]
     if not files:
         own = path.resolve()
@@ -43,15 +50,20 @@ def open_dataset(location: str | Path) -> Dataset:
     items = [item for part in parts for item in part.items]
     if not items:
         raise AskanceError(f"{path} has no rows.")
-    return Dataset(parts[0].name, items)
+    dataset = Dataset(parts[0].name, items)
+    return with_chair_vocabulary(dataset, choice) if any(item.labels for item in items) else dataset
 
 
 def load_choice(choice: DatasetChoice, seed: int) -> Dataset:
-    dataset = open_dataset(choice.path)
+    dataset = _open(choice, seed)
+    if choice.benchmark == "chair" and not dataset.vocabulary:
+        raise AskanceError(
+            f"CHAIR needs COCO annotations, or a table with `objects`, in {choice.path}."
+        )
     if choice.ids:
         dataset = listed_items(dataset, choice.ids)
     if choice.question:
-        dataset = dataset.asking(choice.question, choice.task or "open")
+        dataset = dataset.asking(choice.question, choice.task)
     elif choice.task:
         places = [place for place in dataset.places if dataset.items[place].task == choice.task]
         if not places:

@@ -3,6 +3,7 @@
 import base64
 import binascii
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,9 +25,7 @@ def row_items(records: Iterable[Record], path: Path) -> list[Item]:
             items.append(item_of(record, _image(record, path, embedded)))
     # VLMEvalKit stores a repeated image once, and elsewhere gives the index of that row.
     return [
-        Item(embedded[item.image.name], item.question, item.task, item.references, item.name)
-        if item.image.name in embedded
-        else item
+        replace(item, image=embedded[item.image.name]) if item.image.name in embedded else item
         for item in items
     ]
 

@@ -152,14 +152,19 @@ def read_design(path: Path) -> Design:
         raise AskanceError(f"{path}: not UTF-8 text. Save it as UTF-8 TOML.") from error
     except (tomllib.TOMLDecodeError, AskanceError) as error:
         raise AskanceError(f"{path}: {error}") from error
-    datasets = tuple(
-        choice.model_copy(update={"path": str(path.parent / Path(choice.path).expanduser())})
-        if choice.path != "demo"
-        else choice
-        for choice in design.datasets
-    )
+    datasets = tuple(_rooted(choice, path.parent) for choice in design.datasets)
     models = tuple(
         model.model_copy(update={"url_from_file": model.base_url or design.base_url})
         for model in design.models
     )
     return design.model_copy(update={"datasets": datasets, "models": models})
+
+
+def _rooted(choice: DatasetChoice, folder: Path) -> DatasetChoice:
+    paths = choice.model_dump(include={"path", "synonyms", "data", "images"}, exclude_none=True)
+    moved = {
+        name: str(folder / Path(path).expanduser())
+        for name, path in paths.items()
+        if path != "demo"
+    }
+    return choice.model_copy(update=moved)

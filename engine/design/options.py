@@ -148,6 +148,10 @@ class DatasetChoice(Options):
     limit: PositiveInt | None = None
     ids: Annotated[tuple[str, ...], BeforeValidator(_as_ids)] | None = None
     final_rule: FinalRule | None = None
+    benchmark: Literal["chair", "pope", "amber"] | None = None
+    synonyms: str | None = None
+    data: str | None = None
+    images: str | None = None
 
 
 class Template(Options):

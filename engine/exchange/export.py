@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from typing import Any, TextIO
 
 from askance.engine.errors import unknown
@@ -15,6 +16,7 @@ COLUMNS = (
     *("corruption", "severity", "seed", "model", "prompt", "mask", "decoder"),
     *("text", "follow_up", "outcome", "answer", "confidence", "token_confidence", "agreement"),
     *("interval", "verdict", "graded_by", "grader", "note", "soft_accuracy"),
+    *("labels", "rulings", "vocabulary"),
     *("error", "model_version", "cost", "seconds", "created"),
     *("final_rule", "confidence_source", "image_size", "settings", "source", "item_id", "trial"),
 )
@@ -24,7 +26,13 @@ _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 
 
 def export_rows(store: Store) -> Iterator[dict[str, Any]]:
+    written = {None}
     for row in store.answers.results():
+        # A vocabulary is long, so only the first row that uses it carries it.
+        key = row["labels"].get("vocabulary")
+        vocabulary = None if key in written else store.catalog.vocabulary(key)
+        row["vocabulary"] = vocabulary and asdict(vocabulary)
+        written.add(key)
         row["interval"] = None if row["low"] is None else [row["low"], row["high"]]
         yield {name: row[name] for name in COLUMNS}
 

@@ -13,6 +13,7 @@ from askance.engine.errors import AskanceError, ImageError
 from askance.engine.exchange.export import COLUMNS, unguarded
 from askance.engine.exchange.rows import TEXT, ImportedRow, read_row
 from askance.engine.grading.rules import case_of
+from askance.engine.hallucination.answers import ruling_text
 from askance.engine.images.gallery import Gallery
 from askance.engine.images.reading import source_hash
 from askance.engine.monitor import Monitor
@@ -82,6 +83,10 @@ class _Importer:
             answer_id = stored.id
         else:
             answer_id = self._insert(answer, row)
+        if row.vocabulary:
+            store.catalog.add_vocabulary(row.vocabulary)
+        for ruling in row.rulings if row.rulings and not store.grades.rulings(answer_id) else ():
+            store.grades.add_ruling(answer_id, ruling_text(*ruling), "imported")
         if row.note and row.note not in "\n".join(store.grades.notes(answer_id)):
             store.grades.add_note(answer_id, row.note, "imported")
 

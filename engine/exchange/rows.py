@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, get_args
 
+from pydantic import TypeAdapter, ValidationError
+
 from askance.engine.datasets.columns import clean_text, references_of, task_of
 from askance.engine.design.design import DEFAULT_IMAGE_SIZE, MAX_IMAGE_SIZE
 from askance.engine.errors import AskanceError, unknown
+from askance.engine.hallucination.marks import Ruling
 from askance.engine.records_file import Record, column_name
 from askance.engine.replies.reader import read_follow_up, read_reply
 from askance.engine.running.trials import setup_id, trial_key
@@ -20,6 +23,7 @@ from askance.store.records import (
     Grader,
     GraderKind,
     Interval,
+    Labels,
     NewAnswer,
     Outcome,
     Reading,
@@ -27,10 +31,15 @@ from askance.store.records import (
     StoredItem,
     Task,
     Verdict,
+    Vocabulary,
 )
 
 TEXT = ("text", "response", "reply")
 _REFERENCE = ("reference", "references", "gold")
+
+_RULINGS = TypeAdapter(list[tuple[int, Ruling | None]])
+_VOCABULARY = TypeAdapter(Vocabulary)
+_LABELS = TypeAdapter(Labels)
 
 Word = TypeVar("Word", bound=str)
 
@@ -42,6 +51,8 @@ class ImportedRow:
     verdict: Verdict | None
     grader: Grader
     note: str
+    rulings: list[tuple[int, Ruling | None]]
+    vocabulary: Vocabulary | None
 
 
 def read_row(record: Record, dataset: str) -> ImportedRow:
@@ -61,6 +72,7 @@ def read_row(record: Record, dataset: str) -> ImportedRow:
         task=task_of(record, references),
         references=references,
         final_rule=_word(record, "final_rule", get_args(FinalRule)) or "queue",
+        labels=_shaped(record, "labels", _LABELS) or {},
     )
     setup, condition = _setup(record), _condition(record)
     exported = record.text("trial") == trial_key(item.id, condition, setup.id)
@@ -83,7 +95,12 @@ def read_row(record: Record, dataset: str) -> ImportedRow:
     kind: GraderKind = _word(record, "graded_by", get_args(GraderKind)) or "person"
     grader = Grader(kind, record.text("grader") or "imported")
     return ImportedRow(
-        answer, _word(record, "verdict", get_args(Verdict)), grader, record.text("note")
+        answer,
+        _word(record, "verdict", get_args(Verdict)),
+        grader,
+        record.text("note"),
+        _shaped(record, "rulings", _RULINGS) or [],
+        _shaped(record, "vocabulary", _VOCABULARY),
     )
 
 
@@ -173,6 +190,13 @@ def _json(record: Record, name: str) -> Any:
         return json.loads(value) if isinstance(value, str) else value
     except ValueError as error:
         raise AskanceError(f"`{name}` is not valid JSON, as `export` writes it.") from error
+
+
+def _shaped(record: Record, name: str, shape: TypeAdapter[Any]) -> Any:
+    try:
+        return shape.validate_python(value) if (value := _json(record, name)) else None
+    except ValidationError as error:
+        raise AskanceError(f"`{name}` is not as `export` writes it. Remove the column.") from error
 
 
 def _interval(record: Record) -> Interval | None:

@@ -8,6 +8,8 @@ from functools import cached_property
 
 from askance.engine.errors import AskanceError
 from askance.engine.grading.rules import case_of
+from askance.engine.hallucination.answers import ruling_text
+from askance.engine.hallucination.marks import Mention, Ruling
 from askance.engine.replies.reader import read_follow_up
 from askance.store.file import Store
 from askance.store.records import Answer, Grader, GraderKind, Verdict
@@ -56,6 +58,12 @@ class Desk:
             self._store.grades.correct(answer.id, answer.reading, reading, self.grader.name)
             if task == "count":
                 self._store.grades.file_under(answer.id, case_of(answer.item, reading))
+
+    def overrule(self, answer: Answer, mention: Mention, ruling: Ruling | None) -> None:
+        """It changes the corrected figures, and never the standard ones. None takes it back."""
+        self._store.grades.add_ruling(
+            answer.id, ruling_text(mention.start, ruling), self.grader.name
+        )
 
     def add_note(self, answer: Answer, text: str) -> None:
         if text.strip():

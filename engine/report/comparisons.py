@@ -50,22 +50,31 @@ def compare(
     bins: int,
     graded_only: bool,
 ) -> list[Comparison]:
+    found = []
+    for key, first, second, one, other in pair_up(
+        table, rows[rows.attempted], field, by, confidence
+    ):
+        waiting = one.graded(None) | other.graded(None)
+        kept = ~waiting & (graded_only or not waiting.any())
+        figures = _differences(one[kept], other[kept], first.source, second.source, bins)
+        names = describe_side(table, first), describe_side(table, second)
+        found.append(Comparison(key, *names, len(one), int(waiting.sum()), *figures))
+    return found
+
+
+def pair_up(
+    table: Table, rows: Rows, field: str, by: Sequence[str], confidence: ConfidenceSource | None
+) -> Iterator[tuple[Key, Side, Side, Rows, Rows]]:
+    """For each two sides that differ in `field` alone, and each group, their answers in step."""
     if field not in COMPARABLE:
         raise unknown("thing to compare", field, COMPARABLE)
     within = [name for name in by if name == "dataset" or name not in SERIES_FIELDS]
-    sides = list(_sides(table, rows, field, confidence))
-    found = []
-    for key, group in split(table, rows, within):
-        attempts = group[group.attempted]
-        for first, second in sides:
-            one, other = _paired(table, attempts, first.setup, second.setup)
+    for first, second in _sides(table, rows, field, confidence):
+        either = rows[(rows.setup == first.setup) | (rows.setup == second.setup)]
+        for key, group in split(table, either, within):
+            one, other = _paired(table, group, first.setup, second.setup)
             if len(one):
-                waiting = one.graded(None) | other.graded(None)
-                kept = ~waiting & (graded_only or not waiting.any())
-                figures = _differences(one[kept], other[kept], first.source, second.source, bins)
-                names = _describe(table, first), _describe(table, second)
-                found.append(Comparison(key, *names, len(one), int(waiting.sum()), *figures))
-    return sorted(found, key=lambda each: [str(each.first), str(each.second)])
+                yield key, first, second, one, other
 
 
 def _sides(
@@ -115,7 +124,6 @@ def _differ_only_in(field: str, one: Setup, other: Setup, everyone: list[Setup])
 
 def _paired(table: Table, rows: Rows, first: int, second: int) -> tuple[Rows, Rows]:
     """The two setups' answers to the same question about the same pixels, in step."""
-    rows = rows[(rows.setup == first) | (rows.setup == second)]
     trial = combine(
         [table.questions[rows.item], rows.corruption, rows.severity, rows.seed], len(rows)
     )
@@ -147,12 +155,11 @@ def _differences(
     ]
 
 
-def _describe(table: Table, side: Side) -> Key:
+def describe_side(table: Table, side: Side, *, with_source: bool = True) -> Key:
     setup = table.setups[side.setup]
     return {
         "model": setup.model,
         "variant": table.variants[side.setup],
         "prompt": setup.prompt,
         "mask": setup.mask,
-        "confidence_source": side.source,
-    }
+    } | ({"confidence_source": side.source} if with_source else {})

@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 from askance.engine.metrics.trend import Line
 from askance.engine.report.grouping import Key
 from askance.engine.report.groups import CalibrationGroup, CountingGroup, Group
-from askance.engine.report.report import View, build_report
+from askance.engine.report.hallucination import HallucinationGroup
+from askance.engine.report.report import Report, View, build_report
 from askance.engine.report.table import Table
 from askance.engine.report.trends import Trend
 
@@ -31,6 +32,7 @@ class Curve(Generic[G]):
 class Curves:
     calibration: list[Curve[CalibrationGroup]]
     counting: list[Curve[CountingGroup]]
+    hallucination: list[Curve[HallucinationGroup]]
 
 
 def build_curves(table: Table, view: View) -> Curves:
@@ -40,7 +42,16 @@ def build_curves(table: Table, view: View) -> Curves:
     return Curves(
         _join(points.calibration, overall.calibration, points.trends),
         _join(points.counting, overall.counting, points.trends),
+        _join(_scored(points), _scored(overall), []),
     )
+
+
+def _scored(report: Report) -> list[HallucinationGroup]:
+    return [
+        replace(group, key=group.key | {"split": group.section.split})
+        for group in report.hallucination
+        if group.scores
+    ]
 
 
 def _join(points: list[G], overall: list[G], trends: list[Trend]) -> list[Curve[G]]:
@@ -56,4 +67,4 @@ def _join(points: list[G], overall: list[G], trends: list[Trend]) -> list[Curve[
 
 def _curve_of(figure: Group | Trend) -> object:
     values = tuple(value for name, value in figure.key.items() if name != "severity")
-    return values, getattr(figure, "confidence_source", None)
+    return values, getattr(figure, "confidence_source", None), getattr(figure, "section", None)

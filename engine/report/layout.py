@@ -1,49 +1,31 @@
-"""A report's tables as text cells, the same in the terminal, the app and a page."""
+"""A report's tables."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 from askance.engine.metrics.bootstrap import Estimate
 from askance.engine.report.comparisons import Comparison
 from askance.engine.report.graders import GraderAgreement
 from askance.engine.report.grouping import Key
 from askance.engine.report.groups import CalibrationGroup, CountingGroup, Group
+from askance.engine.report.hallucination_layout import comparison_sheets, hallucination_sheets
 from askance.engine.report.report import Report
+from askance.engine.report.sheet import (
+    MISSING,
+    Cells,
+    Sheet,
+    count_of,
+    make_sheet,
+    shown,
+    sides_key,
+)
 from askance.engine.report.trends import Trend
-from askance.engine.text import one_line, percent
+from askance.engine.text import percent
 
 SOURCE_NAMES = {
     "stated": "stated confidence",
     "token": "token probability",
     "agreement": "agreement among samples",
 }
-_MISSING = percent(None)
-
-Cells = dict[str, Callable[[Any], str]]
-
-
-@dataclass(frozen=True, slots=True)
-class Sheet:
-    title: str
-    subtitle: str
-    """What every row has in common."""
-    labels: int
-    """How many leading columns name the group."""
-    headers: list[str]
-    rows: list[list[str]]
-    notes: list[str]
-
-
-def shown(estimate: Estimate, form: str = ".0f", scale: float = 100, unit: str = "%") -> str:
-    if estimate.value is None:
-        return _MISSING
-    sign, digits = ("+", form[1:]) if form.startswith("+") else ("", form)
-    value = f"{estimate.value * scale:{sign}z{digits}}"
-    if estimate.interval is None:
-        return value + unit
-    low, high = (f"{end * scale:z{digits}}" for end in estimate.interval)
-    return f"{value}{unit} [{low}, {high}]"
 
 
 def _decimal(estimate: Estimate, form: str = ".2f") -> str:
@@ -60,14 +42,10 @@ def _accuracy(group: CalibrationGroup) -> str:
     return shown(group.accuracy)
 
 
-def _count(name: str) -> Callable[[Any], str]:
-    return lambda row: f"{getattr(row, name, None) or getattr(getattr(row, 'tally', 0), name, 0):,}"
-
-
-_ANSWERS: Cells = {"answers": _count("answers")}
+_ANSWERS: Cells = {"answers": count_of("answers")}
 _REFUSED: Cells = {"refused": lambda group: percent(group.refusal_rate.value)}
 _APART: Cells = {
-    name: _count(name) for name in ("ungraded", "blocked", "truncated", "empty", "failed")
+    name: count_of(name) for name in ("ungraded", "blocked", "truncated", "empty", "failed")
 }
 _CALIBRATION: Cells = {
     "accuracy": _accuracy,
@@ -84,18 +62,18 @@ _FURTHER: Cells = {
     "VQA soft": lambda group: shown(group.soft_accuracy, ".1f"),
 }
 _COUNTING: Cells = {
-    "intervals": _count("with_interval"),
+    "intervals": count_of("with_interval"),
     "coverage": lambda group: shown(group.coverage),
     "width": lambda group: _decimal(Estimate(group.width.value), ",.0f"),
     "Winkler": lambda group: _decimal(Estimate(group.winkler.value), ",.0f"),
 }
 _BARE: Cells = {
-    "bare": _count("without_interval"),
+    "bare": count_of("without_interval"),
     "exact": lambda group: percent(group.exact.value),
     "no truth": lambda group: (
         f"{percent(group.unanswerable_declined.value)} of {group.unanswerable:,}"
         if group.unanswerable
-        else _MISSING
+        else MISSING
     ),
 }
 _TREND: Cells = {
@@ -111,7 +89,7 @@ _COMPARISON: Cells = {
     "AUROC": lambda pair: _decimal(pair.auroc, "+.2f"),
 }
 _AGREEMENT: Cells = {
-    "cases": _count("cases"),
+    "cases": count_of("cases"),
     "agreed": lambda pair: shown(pair.agreed),
     "kappa": lambda pair: _decimal(pair.kappa),
 }
@@ -121,17 +99,12 @@ def sheets(report: Report) -> list[Sheet]:
     groups = report.calibration
     found = [
         calibration_sheet(groups, report.view.graded_only),
-        _sheet("Beyond ECE", groups, _source_keys(groups), {}, _FURTHER),
+        make_sheet("Beyond ECE", groups, _source_keys(groups), {}, _FURTHER),
         counting_sheet(report.counting),
-        _sheet(
-            "Captions",
-            report.hallucination,
-            _source_keys(report.hallucination),
-            _ANSWERS | _REFUSED,
-            _APART,
-        ),
+        *hallucination_sheets(report.hallucination),
         _trend_sheet(report.trends),
         _comparison_sheet(report.comparisons),
+        *comparison_sheets(report.hallucination_comparisons),
         _agreement_sheet(report.agreement),
     ]
     return [sheet for sheet in found if sheet.rows and len(sheet.headers) > sheet.labels]
@@ -150,7 +123,7 @@ def calibration_sheet(groups: Sequence[CalibrationGroup], graded_only: bool) -> 
     if any(group.with_confidence < group.tally.attempted for group in groups):
         notes.append("Some answers have no readable confidence, and count in accuracy only.")
     figures = _ANSWERS | _CALIBRATION | _REFUSED
-    return _sheet("Calibration", groups, _source_keys(groups), figures, _APART, notes)
+    return make_sheet("Calibration", groups, _source_keys(groups), figures, _APART, notes)
 
 
 def counting_sheet(groups: Sequence[CountingGroup], *, brief: bool = False) -> Sheet:
@@ -160,7 +133,7 @@ def counting_sheet(groups: Sequence[CountingGroup], *, brief: bool = False) -> S
             "Bare: gave no interval. No truth: unanswerable questions, and the share refused."
         )
     optional = _APART if brief else _BARE | _APART
-    return _sheet(
+    return make_sheet(
         "Counting", groups, _source_keys(groups), _ANSWERS | _COUNTING | _REFUSED, optional, notes
     )
 
@@ -170,22 +143,11 @@ def remarks(report: Report) -> list[str]:
     found = []
     if report.pooled:
         found.append(f"These groups pool different values of: {', '.join(report.pooled)}.")
-    if report.view.compare and not report.comparisons:
+    if report.view.compare and not (report.comparisons or report.hallucination_comparisons):
         found.append(
             f"No two sets of answers to the same items differ in {report.view.compare} alone."
         )
     return found
-
-
-def describe_keys(keys: Sequence[Key]) -> tuple[str, dict[str, list[str]]]:
-    """What the keys share, as a line, and the values of the fields in which they differ."""
-    names = dict.fromkeys(name for key in keys for name in key)
-    values = {name: [one_line(str(key.get(name, ""))) for key in keys] for name in names}
-    varying = {name: cells for name, cells in values.items() if len(set(cells)) > 1}
-    shared = [
-        f"{name} {cells[0]}" for name, cells in values.items() if name not in varying and cells[0]
-    ]
-    return " · ".join(shared), varying
 
 
 def _source_keys(groups: Sequence[Group | Trend]) -> list[Key]:
@@ -202,24 +164,22 @@ def _trend_sheet(trends: Sequence[Trend]) -> Sheet:
         {"figure": names[t.figure]} | key
         for t, key in zip(trends, _source_keys(trends), strict=True)
     ]
-    return _sheet("Trends with severity", trends, keys, _TREND, {})
+    return make_sheet("Trends with severity", trends, keys, _TREND, {})
 
 
 def _comparison_sheet(pairs: Sequence[Comparison]) -> Sheet:
-    def key(pair: Comparison) -> Key:
-        sides = {
-            name.replace("_", " "): value
-            if value == pair.second[name]
-            else f"{value} → {pair.second[name]}"
-            for name, value in pair.first.items()
-        }
-        return sides | pair.key
-
     notes = [
         "The second minus the first, on trials that both attempted. Percentages are in points."
     ]
-    figures = {"pairs": _count("pairs")} | _COMPARISON
-    return _sheet("Paired differences", pairs, [*map(key, pairs)], figures, _APART, notes)
+    figures = {"pairs": count_of("pairs")} | _COMPARISON
+    return make_sheet(
+        "Paired differences",
+        pairs,
+        [sides_key(pair.first, pair.second) | pair.key for pair in pairs],
+        figures,
+        _APART,
+        notes,
+    )
 
 
 def _agreement_sheet(pairs: Sequence[GraderAgreement]) -> Sheet:
@@ -231,24 +191,4 @@ def _agreement_sheet(pairs: Sequence[GraderAgreement]) -> Sheet:
         }
         for pair in pairs
     ]
-    return _sheet("Agreement of graders", pairs, keys, _AGREEMENT, {})
-
-
-def _sheet(
-    title: str,
-    subjects: Sequence[object],
-    keys: Sequence[Key],
-    always: Cells,
-    optional: Cells,
-    notes: Sequence[str] = (),
-) -> Sheet:
-    """An optional column is left out if it holds nothing but zeros and gaps."""
-    subtitle, varying = describe_keys(keys)
-    columns = {
-        name: [cell(each) for each in subjects] for name, cell in (always | optional).items()
-    }
-    columns = {
-        n: cells for n, cells in columns.items() if n in always or set(cells) - {"0", _MISSING}
-    }
-    rows = [list(row) for row in zip(*varying.values(), *columns.values(), strict=True)]
-    return Sheet(title, subtitle, len(varying), [*varying, *columns], rows, list(notes))
+    return make_sheet("Agreement of graders", pairs, keys, _AGREEMENT, {})

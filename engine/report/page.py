@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import date
@@ -16,11 +15,12 @@ from askance.engine.monitor import Monitor
 from askance.engine.packaged import packaged_text, packaged_toml
 from askance.engine.report.curves import build_curves
 from askance.engine.report.drawing import FORMATS, draw
-from askance.engine.report.layout import describe_keys, remarks, sheets
+from askance.engine.report.layout import remarks, sheets
 from askance.engine.report.plots import Plot, curve_key, overview, plots_of
 from askance.engine.report.report import Report
+from askance.engine.report.sheet import describe_keys
 from askance.engine.report.table import Table
-from askance.engine.text import one_line
+from askance.engine.text import one_line, slug
 
 MAX_CURVES = 200
 
@@ -63,7 +63,7 @@ def figure_files(
         raise unknown("figure format", format, FORMATS)
     _, panels = _panels(table, report)
     names = [
-        f"{number:02}-{_slug(panel.heading)}-{_slug(plot.title)}.{format}"
+        f"{number:02}-{slug(panel.heading)}-{slug(plot.title)}.{format}"
         for number, panel in enumerate(panels, 1)
         for plot in panel.plots
     ]
@@ -72,7 +72,7 @@ def figure_files(
 
 def _panels(table: Table, report: Report) -> tuple[str, list[Panel]]:
     curves = build_curves(table, report.view)
-    if len(curves.calibration) > MAX_CURVES:
+    if len(curves.calibration) + len(curves.hallucination) > MAX_CURVES:
         raise AskanceError(
             f"That is over {MAX_CURVES} sets of plots. Group by fewer fields with --by."
         )
@@ -94,7 +94,3 @@ def _drawn(panels: list[Panel], format: str, monitor: Monitor) -> Iterator[bytes
     for place, plot in enumerate(plots):
         monitor.report("Drawing", place / len(plots))
         yield draw(plot, format)
-
-
-def _slug(text: str) -> str:
-    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[-90:]

@@ -10,11 +10,19 @@ from askance.engine.metrics.bootstrap import Estimate
 from askance.engine.metrics.intervals import NOMINAL_COVERAGE
 from askance.engine.report.curves import Curve, Curves
 from askance.engine.report.groups import CalibrationGroup, CountingGroup
-from askance.engine.report.layout import SOURCE_NAMES, describe_keys
+from askance.engine.report.hallucination import HallucinationGroup
+from askance.engine.report.hallucination_layout import FIGURE_NAMES
+from askance.engine.report.layout import SOURCE_NAMES
+from askance.engine.report.sheet import describe_keys
 from askance.engine.text import one_line
 from askance.store.records import Interval
 
 _PERCENTS = (0, 25, 50, 75, 100)
+_PLOTTED = (
+    ("chair_s", "chair_i", "recall"),
+    ("hal", "chair", "cover"),
+    ("accuracy", "f1", "yes_ratio"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +71,8 @@ class Plot:
 
 
 def plots_of(curve: Curve[Any]) -> list[Plot]:
+    if isinstance(curve.overall, HallucinationGroup):
+        return [_hallucination(curve)]
     if isinstance(curve.overall, CountingGroup):
         series = [_coverage(curve, "coverage"), _series(curve, "refused", _refused, spans=False)]
         return [_coverage_plot("Interval coverage", series)]
@@ -152,6 +162,20 @@ def _coverage(curve: Curve[Any], label: str) -> Series:
 def _coverage_plot(title: str, series: list[Series]) -> Plot:
     nominal = Guide("95%", NOMINAL_COVERAGE, NOMINAL_COVERAGE)
     return Plot(title, "severity", "coverage", SEVERITIES, series, nominal)
+
+
+def _hallucination(curve: Curve[Any]) -> Plot:
+    """Recall stands beside hallucination, because saying less lowers both."""
+
+    def series(name: str, first: bool) -> Series:
+        label = FIGURE_NAMES.get(name, name)
+        return _series(curve, label, lambda group: group.scores.figures[name], spans=first)
+
+    names = next(each for each in _PLOTTED if each[0] in curve.overall.scores.figures)
+    title = f"{curve.overall.section.benchmark.upper()} by severity"
+    return Plot(
+        title, "severity", "", SEVERITIES, [series(name, name == names[0]) for name in names]
+    )
 
 
 def _by_severity(curve: Curve[CalibrationGroup]) -> Plot:

@@ -1,13 +1,12 @@
 """A study's figures, by any grouping."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from askance.engine.errors import AskanceError, unknown
-from askance.engine.metrics.bootstrap import Estimate
 from askance.engine.metrics.calibration import DEFAULT_BINS
 from askance.engine.metrics.recalibration import recalibrated
 from askance.engine.report.comparisons import Comparison, compare
@@ -16,14 +15,19 @@ from askance.engine.report.grouping import DEFAULT_BY, Key, check_fields, pooled
 from askance.engine.report.groups import (
     CalibrationGroup,
     CountingGroup,
-    Group,
     calibration_group,
-    common,
     counting_group,
     scores,
     usable,
     with_confidence,
 )
+from askance.engine.report.hallucination import (
+    HallucinationComparison,
+    HallucinationGroup,
+    hallucination_comparisons,
+    hallucination_groups,
+)
+from askance.engine.report.plain import plain
 from askance.engine.report.table import CONFIDENCE_SOURCES, Rows, Table
 from askance.engine.report.trends import Trend, coverage_trend, ece_trend
 from askance.store.records import ConfidenceSource
@@ -61,13 +65,15 @@ class Report:
     """Fields that the grouping leaves out, and whose values some group therefore mixes."""
     calibration: list[CalibrationGroup]
     counting: list[CountingGroup]
-    hallucination: list[Group]
+    hallucination: list[HallucinationGroup]
     trends: list[Trend]
     comparisons: list[Comparison]
+    hallucination_comparisons: list[HallucinationComparison]
+    """Masked against plain, unless another comparison was asked for."""
     agreement: list[GraderAgreement]
 
     def to_json(self) -> dict[str, Any]:
-        return dict(_plain(self))
+        return dict(plain(self))
 
 
 def build_report(table: Table, view: View) -> Report:
@@ -85,11 +91,9 @@ def build_report(table: Table, view: View) -> Report:
             ece_trend(*each, bins, partial) for each in _split(table, questions, curve, view)
         ]
         trends += [coverage_trend(*each, partial) for each in split(table, counts, curve)]
-    comparisons = []
+    comparisons, paired_by = [], (view.compare or "mask").lower()
     if view.compare:
-        comparisons = compare(
-            table, questions, view.compare.lower(), by, view.source, bins, partial
-        )
+        comparisons = compare(table, questions, paired_by, by, view.source, bins, partial)
     return Report(
         view=view,
         pooled=list(dict.fromkeys(pooled)),
@@ -97,9 +101,12 @@ def build_report(table: Table, view: View) -> Report:
             calibration_group(*each, bins, partial) for each in _split(table, questions, by, view)
         ],
         counting=[counting_group(*each, partial) for each in split(table, counts, by)],
-        hallucination=[Group(*common(*each)) for each in split(table, captions, by)],
+        hallucination=hallucination_groups(table, by),
         trends=[trend for trend in trends if trend],
         comparisons=comparisons,
+        hallucination_comparisons=[]
+        if paired_by == "confidence"
+        else list(hallucination_comparisons(table, paired_by, by)),
         agreement=table.agreement,
     )
 
@@ -119,21 +126,3 @@ def _recalibrate(table: Table, rows: Rows, view: View) -> Rows:
         scored = with_confidence(usable(series, view.graded_only), source)
         mapped[np.searchsorted(rows.id, scored.id)] = recalibrated(*scores(scored, source))
     return replace(rows, recalibrated=mapped)
-
-
-def _plain(value: Any) -> Any:
-    """JSON values. A group's key and counts stand beside its figures, and each has its `_ci`."""
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    if not is_dataclass(value):
-        return value
-    flat: dict[str, Any] = {}
-    for field in fields(value):
-        name, inner = field.name, getattr(value, field.name)
-        if isinstance(inner, Estimate):
-            flat |= {name: inner.value, f"{name}_ci": _plain(inner.interval)}
-        elif name in ("key", "tally", "line", "view"):
-            flat |= _plain(inner)
-        else:
-            flat[name] = _plain(inner)
-    return flat

@@ -9,6 +9,8 @@ from typing import Any, get_args
 import numpy as np
 
 from askance.engine.grading.rules import true_count
+from askance.engine.hallucination.answers import AnswerMarker
+from askance.engine.hallucination.marking import Marked
 from askance.engine.metrics.bootstrap import Codes, Flags, Floats
 from askance.engine.report.graders import GraderAgreement, grader_agreement
 from askance.engine.report.variants import variant_labels
@@ -79,6 +81,8 @@ class Table:
     variants: list[str]
     corruptions: list[str]
     agreement: list[GraderAgreement]
+    marked: dict[int, Marked]
+    """By answer id, for the answers that belong to a hallucination benchmark."""
 
     @cached_property
     def questions(self) -> Codes:
@@ -137,7 +141,15 @@ def load_table(store: Store) -> Table:
     labels = variant_labels(setups)
     variants = [labels[each.id] for each in setups]
     agreement = grader_agreement(store.grades.opinions())
-    return Table(rows, items, setups, variants, list(codes["corruption"]), agreement)
+    return Table(
+        rows,
+        items,
+        setups,
+        variants,
+        list(codes["corruption"]),
+        agreement,
+        AnswerMarker(store).all(all_items),
+    )
 
 
 def _array(name: str, values: Iterable[Any], codes: dict[str, dict[Any, int]]) -> Any:

@@ -12,7 +12,7 @@ from askance.engine.running.costs import Cost, trial_cost
 from askance.engine.running.trials import Arm, Subject, Trial
 from askance.engine.text import counted
 from askance.store.answers import Answers
-from askance.store.records import Condition, StoredItem
+from askance.store.records import Condition, StoredItem, Vocabulary
 
 
 @dataclass
@@ -54,6 +54,7 @@ class Plan:
     skipped: list[str] = field(default_factory=list)
     """Why each unusable image was left out."""
     notes: list[str] = field(default_factory=list)
+    vocabularies: list[Vocabulary] = field(default_factory=list)
 
     @cached_property
     def workloads(self) -> list[Workload]:

@@ -32,6 +32,8 @@ class Run(BackgroundRun):
         items = [item for subject in self.plan.subjects for item in subject.items]
         tasks = {item.task for item in items}
         with self._store.transaction():
+            for vocabulary in self.plan.vocabularies:
+                catalog.add_vocabulary(vocabulary)
             changed = [item for item in items if catalog.item(item.id) != item]
             catalog.put_items(changed)
             for item in changed:

@@ -6,17 +6,19 @@ from contextlib import suppress
 
 from askance.engine.datasets.dataset import Dataset
 from askance.engine.errors import AskanceError, ImageError
+from askance.engine.hallucination.marking import Marker
 from askance.engine.images.reading import ImageSource, check_header, source_hash
 from askance.engine.monitor import Monitor
 from askance.engine.running.trials import Subject
 from askance.store.catalog import Catalog
-from askance.store.records import StoredItem, fingerprint
+from askance.store.records import StoredItem, Vocabulary, fingerprint
 
 
 def gather_subjects(
     datasets: Sequence[Dataset], catalog: Catalog, size: int, monitor: Monitor
-) -> tuple[list[Subject], list[str]]:
-    """The usable images with their items, and a message for each unusable one."""
+) -> tuple[list[Subject], list[str], list[Vocabulary]]:
+    """The usable images with their items, a message for each unusable one, and the vocabularies."""
+    vocabularies: list[Vocabulary] = []
     subjects: dict[str, Subject] = {}
     skipped: list[str] = []
     names: list[str] = []
@@ -27,6 +29,8 @@ def gather_subjects(
                 raise AskanceError(
                     f"{item.image.name} has no question. Add one, or give --question."
                 )
+        scored_with = _vocabulary(dataset)
+        vocabularies += [scored_with] if scored_with else []
         images = {item.image.name: item.image for item in items}
         sources = _identify(images, size, skipped, monitor)
         name = _own_name(dataset, set(sources.values()), catalog, names)
@@ -44,11 +48,29 @@ def gather_subjects(
                     item_id,
                     *(name, item.name, item.image.name, source),
                     *(item.question, item.task, item.references, final_rule),
+                    item.labels | {"vocabulary": scored_with.id}
+                    if scored_with and "objects" in item.labels
+                    else item.labels,
                 )
                 subjects.setdefault(source, Subject(source, item.image)).items.append(stored)
     if not subjects:
         raise AskanceError(f"No image can be used. {' '.join(skipped[:3])}")
-    return list(subjects.values()), skipped
+    return list(subjects.values()), skipped, vocabularies
+
+
+def _vocabulary(dataset: Dataset) -> Vocabulary | None:
+    """Loaded and checked now, so that no caption is paid for that cannot be scored."""
+    captions = [item for item in dataset.chosen_items if "objects" in item.labels]
+    if not captions:
+        return None
+    if dataset.vocabulary is None:
+        raise AskanceError(f"{dataset.name} lists objects, but has no vocabulary.")
+    vocabulary = dataset.vocabulary()
+    marker = Marker(lambda _: vocabulary)
+    for item in captions:
+        if item.labels["benchmark"] == "chair":
+            marker.truth(item.labels | {"vocabulary": vocabulary.id})
+    return vocabulary
 
 
 def _identify(

@@ -101,7 +101,11 @@ class MaskScreen(ModalScreen[None]):
         return self.query_one(f"#{side} PictureView", PictureView)
 
     def _write(self, side: str, answer: Answer) -> None:
-        lines = [show.reply(answer), Text(show.confidences(answer)), show.standing(answer)]
+        lines = [
+            show.reply(self._study, answer),
+            Text(show.confidences(answer)),
+            show.standing(answer),
+        ]
         self.query_one(f"#{side} .reply Static", Static).update(
             Text("\n").join(filter(None, lines))
         )

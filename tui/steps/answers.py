@@ -14,6 +14,7 @@ from askance.engine.grading.desk import Pile
 from askance.engine.text import counted, one_line, printable
 from askance.tui.choices import Choices
 from askance.tui.screens.mask import MaskScreen
+from askance.tui.screens.mentions import MentionsScreen
 from askance.tui.screens.queue import QueueScreen
 from askance.tui.screens.remarks import correction_prompt, note_prompt
 from askance.tui.steps.step import Step
@@ -35,6 +36,7 @@ class AnswersStep(Step):
         Binding("z,backspace", "undo", "Undo", show=False),
         Binding("m", "mask", "Mask", tooltip="The uncertainty map and the masked answer"),
         Binding("g", "queue", "Queue", tooltip="Grade blind, each distinct answer once"),
+        Binding("o", "mentions", "Objects", show=False, tooltip="Overrule a caption's mentions"),
         Binding("c", "correct", "Confidence", show=False, tooltip="Correct a misread confidence"),
         Binding("t", "note", "Note", show=False, tooltip="Add a note"),
         Binding("enter", "app.step(1)", "Statistics", show=False),
@@ -110,6 +112,13 @@ class AnswersStep(Step):
     def action_queue(self) -> None:
         self.app.push_screen(QueueScreen(self.study, Pile()))
 
+    def action_mentions(self) -> None:
+        marks = show.caption_marks(self.study, self.current) if self.current else None
+        if self.current and marks and marks.mentions:
+            self.app.push_screen(MentionsScreen(self.study, self.current, marks))
+        else:
+            self.notify("Only a caption that mentions known objects can be overruled.")
+
     def action_correct(self) -> None:
         if self.current:
             self.app.push_screen(correction_prompt(self.study, self.current))
@@ -148,7 +157,8 @@ class AnswersStep(Step):
         before = self.current
         answer = self.current = self.study.answer(self._ids[self.query_one(RowList).cursor])
         notes = "\n".join(self.study.desk.notes(answer))
-        if answer == before and not notes:
+        is_caption = answer.item.task == "caption"
+        if answer == before and not notes and not is_caption:
             return
         self.query_one(".detail").border_title = Text(
             f"{one_line(answer.item.image)} · {one_line(str(answer.condition))}"
@@ -156,10 +166,16 @@ class AnswersStep(Step):
         self.query_one("#card Static", Static).update(
             show.labelled(
                 ("Question", one_line(answer.item.question)),
-                ("Reference", show.references(answer.item.references)),
-                ("Reply", show.reply(answer)),
+                ("Reference", "" if is_caption else show.references(answer.item.references)),
+                ("Objects", show.references(tuple(answer.item.labels.get("objects", ())))),
+                ("Reply", show.reply(self.study, answer)),
                 ("Confidence", show.confidences(answer)),
-                ("Grade", show.standing(answer)),
+                (
+                    "Grade",
+                    "press o to overrule a mention"
+                    if "objects" in answer.item.labels
+                    else show.standing(answer),
+                ),
                 ("Model", show.model_name(answer)),
                 ("Notes", printable(notes)),
             )

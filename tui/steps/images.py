@@ -49,7 +49,11 @@ class ImagesStep(Step):
         self.query_one("#item", Static).update(
             labelled(
                 ("Question", one_line(item.question) or "none yet: type one in the Ask step"),
-                ("Reference", references(item.references)),
+                (
+                    "Reference",
+                    references(item.references[:1] if item.task == "caption" else item.references),
+                ),
+                ("Objects", references(tuple(item.labels.get("objects", ())))),
                 ("Task", item.task if item.question else ""),
             )
         )

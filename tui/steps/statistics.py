@@ -16,9 +16,12 @@ from askance.engine.metrics.calibration import DEFAULT_BINS
 from askance.engine.report.curves import Curve, build_curves
 from askance.engine.report.grouping import FIELDS
 from askance.engine.report.groups import CalibrationGroup
-from askance.engine.report.layout import SOURCE_NAMES, Sheet, calibration_sheet, counting_sheet
+from askance.engine.report.hallucination import HallucinationGroup
+from askance.engine.report.hallucination_layout import most_invented, score_sheets, title_of
+from askance.engine.report.layout import SOURCE_NAMES, calibration_sheet, counting_sheet
 from askance.engine.report.plots import plots_of
 from askance.engine.report.report import View
+from askance.engine.report.sheet import Sheet
 from askance.engine.text import one_line
 from askance.tui.background import in_background
 from askance.tui.choices import Choices
@@ -129,7 +132,7 @@ class StatisticsStep(Step, can_focus=True):
             self._update()
             return
         self._computed_for = revision, view
-        self.curves = [*curves.calibration, *curves.counting]
+        self.curves = [*curves.calibration, *curves.counting, *curves.hallucination]
         self._present()
 
     def _present(self) -> None:
@@ -140,14 +143,16 @@ class StatisticsStep(Step, can_focus=True):
             return
         self._place %= len(self.curves)
         curve = self.curves[self._place]
-        if isinstance(curve.overall, CalibrationGroup):
+        if isinstance(curve.overall, HallucinationGroup):
+            sheet, kind = _hallucination(curve)
+        elif isinstance(curve.overall, CalibrationGroup):
             sheet = calibration_sheet(curve.points, self._view.graded_only)
             kind = f"confidence is {SOURCE_NAMES[curve.overall.confidence_source]}"
             kind += f" · {self._view.bins} bins" if self._view.bins != DEFAULT_BINS else ""
         else:
             sheet, kind = counting_sheet(curve.points, brief=True), "counting intervals"
         heading.update(_heading(curve, f"‹ {self._place + 1}/{len(self.curves)} ›", kind))
-        table = sheet_table(_by_severity(sheet, curve.severities), ruled=False)
+        table = sheet_table(_by_severity(sheet, curve.severities[0]), ruled=False)
         self.query_one("#figures", Static).update(
             Group(table, *(Text(n, "italic") for n in sheet.notes))
         )
@@ -183,10 +188,23 @@ def _heading(curve: Curve[Any], position: str, kind: str) -> Text:
     )
 
 
-def _by_severity(sheet: Sheet, severities: list[int]) -> Sheet:
-    """The sheet with a severity column, even where there is only one."""
-    rows = [
-        [str(level), *row[sheet.labels :]]
-        for level, row in zip(severities, sheet.rows, strict=True)
-    ]
-    return replace(sheet, labels=0, headers=["sev.", *sheet.headers[sheet.labels :]], rows=rows)
+def _hallucination(curve: Curve[Any]) -> tuple[Sheet, str]:
+    section = curve.overall.section
+    lines = [(group.key, section, group.scores) for group in curve.points]
+    sheet = next(score_sheets(title_of(section), lines, brief=True))
+    if invented := most_invented(curve.overall.scores):
+        sheet.notes.append(one_line(f"Most often invented: {invented}"))
+    return sheet, one_line(
+        " · ".join(filter(None, [f"{title_of(section)}, in %", section.vocabulary]))
+    )
+
+
+def _by_severity(sheet: Sheet, first: int) -> Sheet:
+    """The sheet with a severity column, even where there is only one severity."""
+    if "severity" in sheet.headers:
+        return replace(
+            sheet, headers=[header.replace("severity", "sev.") for header in sheet.headers]
+        )
+    return replace(
+        sheet, headers=["sev.", *sheet.headers], rows=[[str(first), *row] for row in sheet.rows]
+    )

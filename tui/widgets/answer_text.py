@@ -7,11 +7,18 @@ from rich.text import Text
 from textual.widget import Widget
 
 from askance.engine import Answer, Study, Verdict
+from askance.engine.hallucination.marks import Marks, Mention, Rulings
 from askance.engine.images.picture import Picture
 from askance.engine.replies.numbers import plain
 from askance.engine.text import one_line, percent, printable
 
 _MARKS = {"correct": ("✓", "green"), "incorrect": ("✗", "red"), "declined": ("–", "yellow")}
+_MENTIONS: dict[object, tuple[str, str]] = {
+    False: ("✓", "green"),
+    True: ("✗", "bold underline red"),
+    "no mention": ("∅", "strike"),
+    "present": ("+", "green underline"),
+}
 LONGEST_SHOWN = 8000
 
 
@@ -63,7 +70,30 @@ def confidences(answer: Answer) -> str:
     return " · ".join(parts)
 
 
-def reply(answer: Answer) -> Text:
+def caption_marks(study: Study, answer: Answer) -> Marks | None:
+    marked = study.marker.one(answer) if answer.item.task == "caption" else None
+    return marked.standard if marked else None
+
+
+def marked_caption(
+    text: str, marks: Marks, rulings: Rulings, chosen: Mention | None = None
+) -> Text:
+    """Each mention has a sign before it, so that colour is not the only cue."""
+    caption, position = Text(), 0
+    for mention in marks.mentions:
+        sign, style = _MENTIONS[rulings.get(mention.start) or mention.hallucinated]
+        caption.append(printable(text[position : mention.start]))
+        caption.append(
+            sign + printable(text[mention.start : mention.end]),
+            f"{style} reverse" if mention is chosen else style,
+        )
+        position = mention.end
+    return caption.append(printable(text[position:]))
+
+
+def reply(study: Study, answer: Answer) -> Text:
+    if marks := caption_marks(study, answer):
+        return marked_caption(answer.reading.answer, marks, study.marker.rulings(answer))
     return Text(printable((answer.error or answer.text).strip()[:LONGEST_SHOWN]), "bold")
 
 

@@ -5,7 +5,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from askance.engine.report.layout import Sheet
+from askance.engine.report.sheet import Sheet
 
 
 def sheet_table(sheet: Sheet, *, ruled: bool = True) -> Table:

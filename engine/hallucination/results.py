@@ -1,0 +1,166 @@
+"""Scores the result files that the benchmarks' own scripts write, with no study."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from askance.engine.datasets.amber import amber_labels, read_annotations
+from askance.engine.datasets.coco import image_number, read_coco
+from askance.engine.datasets.columns import references_of
+from askance.engine.datasets.pope import SPLITS, PopeQuestion, read_questions, split_of, yes_or_no
+from askance.engine.errors import AskanceError, unknown
+from askance.engine.hallucination.figures import Scores, overall_amber_score, score
+from askance.engine.hallucination.marking import Marked, Marker, Section, mark_yes_no
+from askance.engine.hallucination.official import official_file
+from askance.engine.hallucination.vocabulary import amber_vocabulary, chair_vocabulary
+from askance.engine.hallucination.yes_no import read_yes_no
+from askance.engine.metrics.bootstrap import Estimate
+from askance.engine.records_file import Record, naming, read_records
+from askance.engine.replies.reader import read_reply
+from askance.store.records import Labels
+
+_REPLY = ("caption", "answer", "response", "text")
+_COLUMNS = (*_REPLY, "image_id", "id", "question_id", "label")
+
+Seen = tuple[Marked, str]
+"""A marked reply, and what names its image."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileScores:
+    sections: dict[Section, Scores]
+    amber_score: Estimate | None = None
+
+
+def score_file(
+    benchmark: str,
+    path: Path,
+    *,
+    synonyms: Path | None = None,
+    data: Path | None = None,
+    split: str | None = None,
+) -> FileScores:
+    if benchmark not in ("chair", "pope", "amber"):
+        raise unknown("benchmark", benchmark, ("chair", "pope", "amber"))
+    with naming(path):
+        records = list(read_records(path, _COLUMNS))
+        if not records:
+            raise AskanceError("it has no rows.")
+        if benchmark == "pope":
+            seen = list(_pope(records, data, split or split_of(path.name)))
+        else:
+            seen = list(
+                _chair(records, synonyms, data) if benchmark == "chair" else _amber(records, data)
+            )
+    by_section = defaultdict[Section, list[Seen]](list)
+    for each in seen:
+        by_section[each[0].sections[0]].append(each)
+    parts = {section.split: found for section, found in by_section.items()}
+    overall = None
+    if benchmark == "amber" and {"captions", "existence"} <= parts.keys():
+        captions, existence = (
+            [each for each, _ in parts[name]] for name in ("captions", "existence")
+        )
+        overall = overall_amber_score(
+            captions, existence, _images(parts["captions"] + parts["existence"])
+        )
+    return FileScores(
+        {
+            section: score(section, [each for each, _ in found], _images(found))
+            for section, found in by_section.items()
+        },
+        overall,
+    )
+
+
+def _images(seen: Sequence[Seen]) -> Any:
+    return np.unique([image for _, image in seen], return_inverse=True)[1]
+
+
+def _reply(record: Record) -> str:
+    for name in _REPLY:
+        if name in record.fields:
+            return str(record.fields[name] or "")
+    raise AskanceError(f"{record.place} has none of: {', '.join(_REPLY)}.")
+
+
+def _caption(marker: Marker, labels: Labels, references: tuple[str, ...], record: Record) -> Marked:
+    reading = read_reply(_reply(record), "caption")
+    with naming(record.place):
+        marked = marker.caption(labels, references, reading.answer, reading.outcome, {})
+    assert marked  # The marker was made with this vocabulary.
+    return marked
+
+
+def _chair(records: list[Record], synonyms: Path | None, data: Path | None) -> Iterator[Seen]:
+    lacks_truth = any("objects" not in record.fields for record in records)
+    if lacks_truth and not data:
+        raise AskanceError("its rows have no `objects`. Give COCO's annotations with --data.")
+    truths = read_coco(data) if lacks_truth and data else {}
+    vocabulary = chair_vocabulary(synonyms, data)
+    marker = Marker(lambda _: vocabulary)
+    for record in records:
+        image = record.text("image_id", "image", "question_id") or record.place
+        if "objects" in record.fields:
+            objects, references = references_of(record.fields["objects"]), tuple[str, ...]()
+        elif known := truths.get(image_number(image)):
+            objects, references = known.objects, known.captions
+        else:
+            raise AskanceError(f"{record.place}: the annotations in {data} lack the image {image}.")
+        labels = {"benchmark": "chair", "vocabulary": vocabulary.id, "objects": objects}
+        yield _caption(marker, labels, references, record), image
+
+
+def _pope(records: list[Record], data: Path | None, named_split: str | None) -> Iterator[Seen]:
+    by_split = defaultdict[str | None, list[Record]](list)
+    for record in records:
+        by_split[
+            record.text("split").lower() or split_of(record.text("category")) or named_split
+        ].append(record)
+    for split, rows in by_split.items():
+        if all(row.text("label") for row in rows):
+            truths = [(yes_or_no(row), row.text("image", "image_id") or row.place) for row in rows]
+        else:
+            truths = [(each.label, each.image) for each in _asked(rows, data, split)]
+        for row, (label, image) in zip(rows, truths, strict=True):
+            labels, text = {"benchmark": "pope", "splits": [(split or "all", 0)]}, _reply(row)
+            yield mark_yes_no(labels, label, text, read_yes_no(text)), image
+
+
+def _asked(rows: list[Record], data: Path | None, split: str | None) -> list[PopeQuestion]:
+    """The question of each answer: by its id, or else by line order, as the official code does."""
+    if not (data and data.is_file()) and split not in SPLITS:
+        raise AskanceError("its rows have no `label`. Say which questions with --split or --data.")
+    path = data if data and data.is_file() else official_file(f"coco_pope_{split}.json", data)
+    questions = read_questions(path)
+    by_id = {str(each.id): each for each in questions}
+    if all(row.text("question_id") in by_id for row in rows):
+        questions = [by_id[row.text("question_id")] for row in rows]
+    elif len(rows) != len(questions):
+        raise AskanceError(
+            f"it has {len(rows):,} answers, and {path.name} has {len(questions):,} questions. "
+            "Give the question file that was used, with --data."
+        )
+    for row, question in zip(rows, questions, strict=True):
+        wording = row.text("question", "prompt").lower().replace("imange", "image")
+        if wording and question.text.lower().replace("imange", "image") not in wording:
+            raise AskanceError(f"{row.place} answers another question than {path.name} asks there.")
+    return questions
+
+
+def _amber(records: list[Record], data: Path | None) -> Iterator[Seen]:
+    annotations, vocabulary = read_annotations(data), amber_vocabulary(data)
+    marker = Marker(lambda _: vocabulary)
+    for record in records:
+        with naming(record.place):
+            labels, references = amber_labels(annotations, record.text("id"), vocabulary.id)
+        # The annotations name no images, so each reply stands for itself.
+        if references:
+            text = _reply(record)
+            yield mark_yes_no(labels, references[0], text, read_yes_no(text)), record.place
+        else:
+            yield _caption(marker, labels, (), record), record.place

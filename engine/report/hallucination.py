@@ -1,0 +1,140 @@
+"""The benchmarks' figures for groups of a study's answers, and their paired differences."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from askance.engine.hallucination.figures import Figures, Scores, overall_amber_score, score, totals
+from askance.engine.hallucination.marking import Section
+from askance.engine.hallucination.marks import Marks
+from askance.engine.metrics.bootstrap import Clusters, Codes, Floats
+from askance.engine.report.comparisons import describe_side, pair_up
+from askance.engine.report.grouping import Key, split
+from askance.engine.report.groups import Group, common
+from askance.engine.report.table import Rows, Table
+
+_UNLABELLED = Section("none", "captions")
+
+
+@dataclass(frozen=True)
+class HallucinationGroup(Group):
+    section: Section
+    scores: Scores | None
+    """None for captions of images whose objects are not known."""
+
+
+@dataclass(frozen=True, slots=True)
+class HallucinationComparison:
+    """Each figure is the second side's minus the first's, on trials that both have scored."""
+
+    key: Key
+    section: Section
+    first: Key
+    second: Key
+    pairs: int
+    figures: Figures
+    wilcoxon_p: dict[str, float | None]
+    """Over images, for the share of captions, and of mentions, that hallucinate."""
+
+
+def hallucination_groups(table: Table, by: Sequence[str]) -> list[HallucinationGroup]:
+    found = [
+        (section, key, group)
+        for section, rows in _sections(table).items()
+        for key, group in split(table, rows, by)
+    ]
+    groups = []
+    for section, key, rows in found:
+        scores, marked = None, _marked(table, rows)
+        if len(marked):
+            scores = score(section, [table.marked[each] for each in marked.id], marked.image)
+        captions = (
+            [r for s, k, r in found if _completes_amber(section, key, s, k)]
+            if section.split == "existence"
+            else []
+        )
+        if scores and len(captions) == 1 and len(described := _marked(table, captions[0])):
+            parts = [[table.marked[each] for each in part.id] for part in (described, marked)]
+            overall = overall_amber_score(
+                parts[0], parts[1], np.concatenate([described.image, marked.image])
+            )
+            scores = replace(scores, figures=scores.figures | {"amber_score": overall})
+        groups.append(HallucinationGroup(*common(key, rows), section, scores))
+    return groups
+
+
+def hallucination_comparisons(
+    table: Table, field: str, by: Sequence[str]
+) -> Iterator[HallucinationComparison]:
+    for section, rows in _sections(table).items():
+        marked = _marked(table, rows)
+        counted = marked[
+            np.array([bool(table.marked[each].standard) for each in marked.id], dtype=bool)
+        ]
+        for key, first, second, one, other in pair_up(table, counted, field, by, None):
+            sides = [
+                [marks for each in part.id if (marks := table.marked[each].standard)]
+                for part in (one, other)
+            ]
+            clusters = Clusters.of(one.image)
+            before, after = (section.formulas(totals(marks, clusters, marks[0])) for marks in sides)
+            figures = {name: clusters.estimate(after[name] - before[name]) for name in before}
+            tests = _wilcoxon(sides, one.image) if section.split == "captions" else {}
+            names = (describe_side(table, side, with_source=False) for side in (first, second))
+            yield HallucinationComparison(
+                key, section, next(names), next(names), len(one), figures, tests
+            )
+
+
+def _sections(table: Table) -> dict[Section, Rows]:
+    """A failed trial has no marks, and takes its section from the other answers to its item."""
+    rows, of_item = table.rows, dict[int, tuple[Section, ...]]()
+    for answer_id, item in (
+        zip(rows.id.tolist(), rows.item.tolist(), strict=True) if table.marked else ()
+    ):
+        if answer_id in table.marked:
+            of_item[item] = table.marked[answer_id].sections
+    times = defaultdict[Section, Codes](lambda: np.zeros(len(table.items), dtype=np.intp))
+    for place, item in enumerate(table.items):
+        for section in of_item.get(place, (_UNLABELLED,) * (item.task == "caption")):
+            times[section][place] += 1
+    return {
+        section: rows[np.repeat(np.arange(len(rows)), counts[rows.item])]
+        for section, counts in times.items()
+    }
+
+
+def _marked(table: Table, rows: Rows) -> Rows:
+    return rows[np.array([each in table.marked for each in rows.id.tolist()], dtype=bool)]
+
+
+def _completes_amber(questions: Section, key: Key, other: Section, other_key: Key) -> bool:
+    """Captions have a prompt of their own, so it takes no part in finding them."""
+    same = all(
+        other_key[name] == value for name, value in key.items() if name not in ("prompt", "task")
+    )
+    return same and (other.benchmark, other.split) == (questions.benchmark, "captions")
+
+
+def _wilcoxon(sides: list[list[Marks]], images: Codes) -> dict[str, float | None]:
+    from scipy.stats import wilcoxon
+
+    numbers = np.unique(images, return_inverse=True)[1]
+
+    def per_image(marks: list[Marks], part: str, whole: str) -> Floats:
+        above, below = (
+            np.bincount(numbers, [each.counts[name] for each in marks]) for name in (part, whole)
+        )
+        return np.asarray(above / np.maximum(below, 1))
+
+    tests = {}
+    for name, share in {
+        "captions": ("hallucinating", "captions"),
+        "mentions": ("invented", "mentions"),
+    }.items():
+        # Rounded, so that equal differences tie.
+        change = (per_image(sides[1], *share) - per_image(sides[0], *share)).round(12)
+        tests[name] = float(wilcoxon(change[change != 0]).pvalue) if change.any() else None
+    return tests
