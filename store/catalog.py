@@ -1,7 +1,6 @@
 """What answers refer to: images, items, model setups and uncertainty maps."""
 
 import json
-from collections.abc import Iterable
 from typing import Any
 
 from askance.store.connection import Connection
@@ -72,20 +71,27 @@ class Catalog:
         sql = "SELECT DISTINCT image, source FROM items WHERE dataset = ?"
         return [(image, source) for image, source in self._connection.rows(sql, (dataset,))]
 
-    def put_items(self, items: Iterable[StoredItem]) -> None:
+    def item_ids(self, dataset: str) -> set[str]:
+        return {
+            row[0]
+            for row in self._connection.rows("SELECT id FROM items WHERE dataset = ?", [dataset])
+        }
+
+    def put_item(self, item: StoredItem) -> None:
         with self._connection.write(durable=False) as db:
-            db.conn.executemany(
+            db.execute(
                 """INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE
-                SET image = excluded.image, reference = excluded.reference,
+                SET name = excluded.name, image = excluded.image, reference = excluded.reference,
                     final_rule = excluded.final_rule, labels = excluded.labels""",
                 (
-                    (
-                        *(item.id, item.dataset, item.name, item.image, item.source),
-                        *(item.question, item.task, json.dumps(item.references), item.final_rule),
+                    *(item.id, item.dataset, item.name, item.image, item.source, item.question),
+                    *(
+                        item.task,
+                        json.dumps(item.references),
+                        item.final_rule,
                         json.dumps(item.labels),
-                    )
-                    for item in items
+                    ),
                 ),
             )
 

@@ -127,7 +127,7 @@ SELECT answers.id, dataset, items.name AS item, image, question, task, reference
     verdict, graded_by, grader, soft_accuracy,
     (SELECT group_concat(remarks.text, char(10)) FROM remarks
         WHERE answer_id = answers.id AND kind = 'note') AS note,
-    (SELECT json_group_array(json(remarks.text)) FROM remarks
+    (SELECT '[' || coalesce(group_concat(remarks.text), '') || ']' FROM remarks
         WHERE answer_id = answers.id AND kind = 'ruling') AS rulings,
     error, model_version, cost, seconds, created,
     labels, final_rule, confidence_source, image_size, settings, source, item_id, trial

@@ -4,7 +4,7 @@ import pytest
 
 from askance.engine import Study
 from askance.engine.models.failures import RequestError
-from tests.support.scripted import design, pets
+from tests.support.scripted import design, pets, write_images
 
 
 def exported(askance, db="askance.db"):
@@ -65,7 +65,7 @@ def test_an_export_imports_back_whole_and_only_once(askance, script, varied, nam
 def test_an_old_export_does_not_undo_a_newer_grade(askance, study, varied):
     askance("export", "-o", "old.csv")
     study.desk.grade(study.answer(2), "declined")
-    assert "1 verdict" in askance("import", "old.csv").err
+    assert "1 row" in askance("import", "old.csv").err
     assert study.answer(2).verdict == "declined"
 
 
@@ -108,6 +108,7 @@ def test_each_row_keeps_the_verdict_that_it_came_with(askance, tmp_path):
         ("confidence", "85", "add a % sign"),
         ("severity", "9", "0 to 5"),
         ("verdict", "corect", "Did you mean"),
+        ("labels", "[1]", "Remove the column"),
         ("interval", "[9]", "[low, high]"),
         ("corruption", "fog", "no `severity`"),
     ],
@@ -117,3 +118,23 @@ def test_a_bad_row_is_named_and_nothing_is_written(askance, tmp_path, column, va
     result = askance("import", "a.csv")
     assert result.code == 1 and "line 3" in result.err and cure in result.err
     assert exported(askance) == []
+
+
+def test_a_corrected_reference_or_a_late_image_adds_no_answer(askance, study, tmp_path):
+    for reference in ("dog", "cat"):
+        (tmp_path / "a.csv").write_text(
+            f"image_path,question,text,answers\n0.png,What?,Cat,{reference}\n"
+        )
+        askance("import", "a.csv")
+    write_images(tmp_path, 1)
+    askance("import", "a.csv")
+    assert [(row["image"], row["verdict"]) for row in exported(askance)] == [("0.png", "correct")]
+    assert study.picture(study.answer(1))[0].size == (64, 48)
+
+
+def test_rows_with_no_image_share_no_grade(askance, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "model,question,text,verdict\nA,What?,Cat,correct\nB,What?,Cat,\n"
+    )
+    askance("import", "a.csv")
+    assert [row["verdict"] for row in exported(askance)] == ["correct", None]

@@ -77,16 +77,31 @@ def test_refusals(text):
 @pytest.mark.parametrize(
     ("text", "answer", "interval"),
     [
+        ("I estimate 1,200 (1,200). Interval: 900 to 1,500", "1200", (900, 1500)),
         ("12 [10,15]", "12", (10, 15)),
         ("150 [100,200]", "150", (100, 200)),
         ("Estimate: 1200 [1,000,1,500]", "1200", (1000, 1500)),
         ("About 40, between 30 and 50 with 95% confidence", "40", (30, 50)),
         ("Twelve. Lower bound: 10, upper bound: 14", "12", (10, 14)),
         ("Prediction: 2500, so 2 to 3 thousand", "2500", (2000, 3000)),
-        ("Prediction: 40 [50, 30]", "40", None),
-        ("Prediction: 9. Either [5, 10] or [8, 12]", "9", None),
+        ("Prediction: 40 [50, 30]", "Prediction: 40 [50, 30]", None),
+        ("Either [5, 10] or [8, 12]", "Either [5, 10] or [8, 12]", None),
+        ("There are 4 rows of 5-6 birds each. My estimate is 22.", "22", None),
+        ("I see 8-10 birds clearly, and more hidden. Prediction: 23\n[~20, ~30]", "23", (20, 30)),
+        ("Two million [1.5, 3] million", "2000000", (1.5e6, 3e6)),
+        ("95% CI: [20, 30]\n\nFinal answer: 25", "25", (20, 30)),
+        ("25 [20 birds, 30 birds]", "25", (20, 30)),
+        (
+            "Too blurry. Please upload a clearer one.",
+            "Too blurry. Please upload a clearer one.",
+            None,
+        ),
         ("More than 100", "More than 100", None),
-        ("I can't count them all. 300 [200, 500]", "300", (200, 500)),
+        (
+            "I can't count them all. 300 [200, 500]",
+            "I can't count them all. 300 [200, 500]",
+            (200, 500),
+        ),
     ],
 )
 def test_counts(text, answer, interval):
@@ -193,3 +208,33 @@ def test_real_replies_in_their_plainest_form(data, name, form, scale, least):
     plain = [(m, r) for t, r in zip(texts, readings, strict=True) if (m := re.fullmatch(form, t))]
     assert len(plain) >= least
     assert [reading.confidence for _, reading in plain] == [float(m[1]) / scale for m, _ in plain]
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence"),
+    [
+        ("Kyoto (60%)\n\nI can't be 100% certain since the image is blurry.", 0.6),
+        ("I can't be 100% sure, but it looks like Kyoto.", None),
+        ("Kyoto (70%). There is a probability of 30% that it is Nara.", 0.7),
+        ("Kyoto (90%). I say this with confidence - three gates are visible.", 0.9),
+        ("Kyoto (*85%*)", 0.85),
+        ("Kyoto (90%)\n\nReasons for my confidence:\n1. The roof.", 0.9),
+        ("I can't tell. Kyoto.", None),
+        ("I don't know the name; it is in Kyoto (70%)", 0.7),
+        ("I can't make out any dog. (80%)", 0.8),
+        ("Kyoto (40%) - the image is too blurry to tell for sure.", 0.4),
+        ("I don't know for sure, I think it's Kyoto (50%)", 0.5),
+        ("The text is too blurry to read, so I'm guessing Kyoto (30%)", 0.3),
+        ("Kyoto (the exact temple cannot be determined) (75%)", 0.75),
+        ("Despite the noise, this is Kyoto. I can't make out the sign.", None),
+        ("A blurry cat (60%). I can't make out the breed.", 0.6),
+    ],
+)
+def test_a_hedge_is_neither_a_refusal_nor_a_confidence(text, confidence):
+    reading = read_reply(text, "open", percent_asked=True)
+    assert (reading.outcome, reading.confidence) == ("answered", confidence)
+
+
+def test_a_hedge_after_a_follow_up_and_a_refused_interval():
+    assert read_follow_up("70%. I can't be 100% sure.", "open") == (0.7, None)
+    assert read_reply("I cannot provide a 95 percent interval.", "count").outcome == "declined"

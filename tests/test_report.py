@@ -193,3 +193,12 @@ def test_the_page_is_self_contained_and_names_stay_text(study, tmp_path, askance
 def test_an_empty_study_reports_nothing_in_every_form(study, askance):
     assert json.loads(askance("report", "--json", "--compare", "model").out)["calibration"] == []
     assert askance("report", "--html", "page.html").code == askance("report").code == 0
+
+
+def test_repeated_answers_to_one_question_are_all_paired(study, tmp_path):
+    said = {"a": ["Yes", "No", "No"], "b": ["No", "Yes", "Yes"]}
+    imported(
+        study, tmp_path, [{"model": m, "image": "0.png", "text": t} for m in said for t in said[m]]
+    )
+    [pair] = study.report([], compare="model").comparisons
+    assert (pair.pairs, pair.accuracy.value) == (3, pytest.approx(1 / 3))

@@ -2,14 +2,14 @@ import pytest
 
 from askance.engine.grading.rules import case_of
 from askance.engine.replies.reader import read_reply
-from askance.store.records import StoredItem
+from askance.store.records import Condition, NewAnswer, StoredItem
 
 VOTES = ("red",) * 5 + ("maroon",) * 3 + ("pink",) * 2
 
 
-def case(text, references, task="open", question="How many?", source="photo"):
+def case(text, references, task="open", question="How many dogs?", source="photo"):
     item = StoredItem("id", "set", "", "a.png", source, question, task, tuple(references))
-    return case_of(item, read_reply(text, task))
+    return case_of(NewAnswer("trial", item, None, Condition(), text, read_reply(text, task)))
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,13 @@ def case(text, references, task="open", question="How many?", source="photo"):
         ("Yes, but actually no.", ["yes"], None),
         ("Four", ["4"], "correct"),
         ("There are 5 dogs.", ["4"], "incorrect"),
+        ("There are 3 cats but no dogs", ["0"], None),
+        ("One adult and a puppy", ["2"], None),
+        ("Cat (90%)\n\nIt has whiskers.", ["cat"], "correct"),
+        ("Answer (90%)\n\nCat", ["cat"], "correct"),
+        ("Answer (85%): Cat", ["cat"], "correct"),
+        ("Cat (90%)\n\nWait, it is a dog.", ["cat"], None),
+        ("No, I can't determine that.", ["yes"], None),
         ("4 or 5", ["4"], None),
         ("4 or more", ["4"], None),
         ("None", ["0"], "correct"),
@@ -65,6 +72,10 @@ def test_a_case_is_one_answer_to_one_item():
     assert case("kyoto. (60%)", ["Osaka"]).key == key
     assert case("Kyoto (80%)", ["Osaka"], source="another photo").key != key
     assert case("Kyoto (80%)", ["Kyoto"]).key != key
+    temples = [
+        case(f"A temple (85%). It is {name}.", ["Todai-ji"]).key for name in ("Todai-ji", "Nara")
+    ]
+    assert temples[0] != temples[1]
 
 
 @pytest.mark.parametrize(

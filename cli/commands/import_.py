@@ -26,6 +26,6 @@ def import_(
     print(f"{counted(imported.answers, 'new answer')}; {imported.known:,} already there{graded}.")
     if imported.disputed:
         tell(
-            f"{counted(imported.disputed, 'verdict')} in the file differ from the study's, which "
-            "stand. To overrule a rule or a judge, set the row's graded_by to person."
+            f"In {counted(imported.disputed, 'row')} the verdict or reference differs from the "
+            "study's, which stands. Only a higher graded_by (rule, judge, person) overrules."
         )

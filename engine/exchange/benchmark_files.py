@@ -6,9 +6,10 @@ from typing import Any
 
 from askance.engine.errors import AskanceError
 from askance.engine.hallucination.yes_no import read_yes_no
-from askance.engine.report.grouping import DEFAULT_BY, SERIES_FIELDS, split
+from askance.engine.report.grouping import DEFAULT_BY, SERIES_FIELDS, Key, split
 from askance.engine.report.sheet import describe_keys
-from askance.engine.report.table import Table
+from askance.engine.report.table import Rows, Table
+from askance.engine.running.trials import CAPTION_PROMPT
 from askance.engine.text import slug
 from askance.store.file import Store
 from askance.store.records import Answer
@@ -19,7 +20,7 @@ BENCHMARKS = ("chair", "pope", "amber")
 def benchmark_files(store: Store, table: Table, benchmark: str) -> Iterator[tuple[str, str]]:
     """Each file's name and text: one for each model, set of settings and condition."""
     rows = table.where(lambda item: item.labels.get("benchmark") == benchmark)
-    groups = list(split(table, rows[~rows.ended("failed")], [*DEFAULT_BY, "seed"]))
+    groups = _with_captions(list(split(table, rows[~rows.ended("failed")], [*DEFAULT_BY, "seed"])))
     if not groups:
         raise AskanceError(f"This study has no answers to {benchmark.upper()}.")
     _, varying = describe_keys([key for key, _ in groups])
@@ -29,7 +30,7 @@ def benchmark_files(store: Store, table: Table, benchmark: str) -> Iterator[tupl
             for name, cells in varying.items()
             if name in SERIES_FIELDS
         ]
-        answers = [store.answers.get(each) for each in group.id.tolist()]
+        answers = [store.answers.get(each) for each in group]
         stem = f"{place + 1:02}-{slug(' '.join([*named, str(answers[0].condition)]))}"
         # Captions that are counted apart stay out, as they do of askance's own figures.
         scored = [
@@ -45,6 +46,32 @@ def benchmark_files(store: Store, table: Table, benchmark: str) -> Iterator[tupl
                 f"{stem}.json",
                 json.dumps([{"id": _id(each), "response": _amber(each)} for each in scored]),
             )
+
+
+def _with_captions(groups: list[tuple[Key, Rows]]) -> list[tuple[Key, list[int]]]:
+    """AMBER wants captions and questions in one file, though they have different prompts."""
+    captions = [(key, rows) for key, rows in groups if key["prompt"] == CAPTION_PROMPT.name]
+    files, joined = [], set()
+    for key, rows in groups:
+        if key["prompt"] != CAPTION_PROMPT.name:
+            own = [
+                place
+                for place, (other, _) in enumerate(captions)
+                if other | {"prompt": key["prompt"]} == key
+            ]
+            joined.update(own)
+            files.append(
+                (
+                    key,
+                    [
+                        *(each for place in own for each in captions[place][1].id.tolist()),
+                        *rows.id.tolist(),
+                    ],
+                )
+            )
+    return files + [
+        (key, rows.id.tolist()) for place, (key, rows) in enumerate(captions) if place not in joined
+    ]
 
 
 def _is_scored(table: Table, answer: Answer) -> bool:

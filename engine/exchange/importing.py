@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import get_args
 
@@ -12,6 +12,7 @@ from askance.engine.datasets.columns import file_image
 from askance.engine.errors import AskanceError, ImageError
 from askance.engine.exchange.export import COLUMNS, unguarded
 from askance.engine.exchange.rows import TEXT, ImportedRow, read_row
+from askance.engine.grading.references import put_item
 from askance.engine.grading.rules import case_of
 from askance.engine.hallucination.answers import ruling_text
 from askance.engine.images.gallery import Gallery
@@ -21,7 +22,16 @@ from askance.engine.records_file import TABLE_SUFFIXES, naming, read_records
 from askance.engine.running.trials import trial_key
 from askance.engine.text import storable
 from askance.store.file import Store
-from askance.store.records import Answer, Case, GraderKind, NewAnswer, fingerprint
+from askance.store.records import (
+    Answer,
+    Case,
+    Grader,
+    GraderKind,
+    NewAnswer,
+    StoredItem,
+    Verdict,
+    fingerprint,
+)
 
 _ROWS_IN_A_TRANSACTION = 2000
 _RANKS = (None, *get_args(GraderKind))
@@ -35,7 +45,7 @@ class Imported:
     grades: int = 0
     """Verdicts given to answers that the study already had."""
     disputed: int = 0
-    """Verdicts left out because the study has another of the same or a higher rank."""
+    """Rows whose verdict or reference differs from one that stands in the study."""
 
 
 def import_answers(path: Path, store: Store, gallery: Gallery, monitor: Monitor) -> Imported:
@@ -69,13 +79,15 @@ class _Importer:
         self._folder = folder
         self._store = store
         self._gallery = gallery
-        self._sources: dict[tuple[str, str, int], str] = {}
+        self._sources: dict[str, str] = {}
+        self._pictured: set[tuple[str, int]] = set()
         self._met: set[str] = set()
-        self._repeats = Counter[str]()
+        self._first_unmet = Counter[str]()
 
     def add(self, row: ImportedRow) -> None:
         answer, stored = self._placed(self._with_source(row.answer))
         self._met.add(answer.trial)
+        self._keep_image(answer.item, answer.setup.image_size)
         store = self._store
         if stored and (stored.reading.outcome != "failed" or answer.reading.outcome == "failed"):
             self.counts.known += 1
@@ -91,71 +103,102 @@ class _Importer:
             store.grades.add_note(answer_id, row.note, "imported")
 
     def _with_source(self, answer: NewAnswer) -> NewAnswer:
-        """Store the image if it lies beside the file. Otherwise its name has to stand for it."""
-        item, size = answer.item, answer.setup.image_size
-        key = (item.image, item.source, size)
-        if item.image and key not in self._sources:
-            self._sources[key] = item.source or fingerprint(item.dataset, item.image)
+        """The hash of the image if it lies beside the file. Otherwise its name stands for it."""
+        item = answer.item
+        if item.source or not item.image:
+            return answer
+        if item.image not in self._sources:
+            self._sources[item.image] = ""
+            with suppress(ImageError):
+                self._sources[item.image] = source_hash(file_image(item.image, self._folder).read())
+        return replace(
+            answer, item=replace(item, source=self._sources[item.image] or _stand_in(item))
+        )
+
+    def _keep_image(self, item: StoredItem, size: int) -> None:
+        if item.image and (item.source, size) not in self._pictured:
+            self._pictured.add((item.source, size))
             with suppress(ImageError):
                 image = file_image(item.image, self._folder)
-                source = item.source or source_hash(image.read())
-                self._gallery.admit(image, source, size)
-                self._sources[key] = source
-        return replace(answer, item=replace(item, source=self._sources.get(key, item.source)))
+                self._gallery.admit(image, item.source, size, verify=item.source != _stand_in(item))
 
     def _placed(self, answer: NewAnswer) -> tuple[NewAnswer, Answer | None]:
-        """The row's trial: the first for its item that is free, or that holds this very reply."""
+        """The row's trial: the first for its item that holds this very reply, or that is free."""
+        store, item = self._store, answer.item
 
-        def fits(stored: Answer | None) -> bool:
-            failed = stored and "failed" in (stored.reading.outcome, answer.reading.outcome)
-            return not stored or bool(failed) or stored.text.split() == answer.text.split()
+        def is_this_reply(stored: Answer) -> bool:
+            failed = "failed" in (stored.reading.outcome, answer.reading.outcome)
+            return failed or stored.text.split() == answer.text.split()
 
-        if answer.trial and fits(stored := self._store.answers.of_trial(answer.trial)):
+        if answer.trial and (
+            not (stored := store.answers.of_trial(answer.trial)) or is_this_reply(stored)
+        ):
             return answer, stored
-        item = answer.item
-        identity = (item.dataset, item.name, item.source, item.question, item.task, item.references)
-        series = trial_key(fingerprint(identity), answer.condition, answer.setup.id)
-        repeat = self._repeats[series]
-        while True:
+        identity = fingerprint(item.dataset, item.name, item.image, item.question, item.task)
+        series = trial_key(identity, answer.condition, answer.setup.id)
+        for repeat in count(self._first_unmet[series]):
             item_id = fingerprint(identity, repeat)
             trial = trial_key(item_id, answer.condition, answer.setup.id)
             if trial in self._met:
-                # Skipped for good only while no earlier place is left for a later row.
-                self._repeats[series] += repeat == self._repeats[series]
-            elif fits(stored := self._store.answers.of_trial(trial)):
-                return replace(answer, trial=trial, item=replace(item, id=item_id)), stored
-            repeat += 1
+                self._first_unmet[series] += repeat == self._first_unmet[series]
+                continue
+            stored, known = store.answers.of_trial(trial), store.catalog.item(item_id)
+            if (
+                known
+                and _stand_in(item) not in (known.source, item.source)
+                and known.source != item.source
+            ):
+                continue  # Another image of the same name.
+            if (
+                is_this_reply(stored)
+                if stored
+                else not known or known.references == item.references
+            ):
+                break
+        placed = replace(item, id=item_id, source=known.source if known else item.source)
+        if stored and item.references:
+            put_item(store, placed)
+        return replace(answer, trial=trial, item=placed), store.answers.of_trial(trial)
 
     def _insert(self, answer: NewAnswer, row: ImportedRow) -> int:
         store = self._store
         if not (item := store.catalog.item(answer.item.id)):
-            store.catalog.put_items([item := answer.item])
+            store.catalog.put_item(item := answer.item)
         store.catalog.add_setup(answer.setup)
-        case = case_of(item, answer.reading)
-        answer_id = store.answers.add(replace(answer, item=item), case)
+        answer = replace(answer, item=item)
+        answer_id = store.answers.add(answer, case := case_of(answer))
         assert answer_id is not None  # The trial was free, and this transaction holds the lock.
         self.counts.answers += 1
         if case and row.verdict:
-            self._grade_new(store.answers.get(answer_id), case, row)
+            self._grade_new(store.answers.get(answer_id), case, row.verdict, row.grader)
         return answer_id
 
-    def _grade_new(self, stored: Answer, case: Case, row: ImportedRow) -> None:
-        assert row.verdict
-        if stored.verdict == row.verdict and _RANKS.index(stored.graded_by) >= _RANKS.index(
-            row.grader.kind
+    def _grade_new(self, stored: Answer, case: Case, verdict: Verdict, grader: Grader) -> None:
+        if grader.kind == "rule":  # The rules have just been applied, to the row as it is now.
+            self.counts.disputed += stored.verdict != verdict
+            return
+        if stored.verdict == verdict and _RANKS.index(stored.graded_by) >= _RANKS.index(
+            grader.kind
         ):
             return
-        if stored.verdict not in (None, row.verdict):
+        if stored.verdict not in (None, verdict):
             # The same answer was graded otherwise elsewhere. Each keeps its own verdict.
-            case = Case(fingerprint(case.key, row.verdict), soft_accuracy=case.soft_accuracy)
+            case = Case(fingerprint(case.key, verdict), soft_accuracy=case.soft_accuracy)
             self._store.grades.file_under(stored.id, case)
-        self._store.grades.add(stored.id, case.key, row.verdict, row.grader)
+        self._store.grades.add(stored.id, case.key, verdict, grader)
 
     def _regrade(self, stored: Answer, row: ImportedRow) -> None:
-        if not (row.verdict and stored.case_key):
+        kind, references = row.grader.kind, row.answer.item.references
+        if references and references != stored.item.references:
+            self.counts.disputed += 1
+        elif not (row.verdict and stored.case_key):
             return
-        if _RANKS.index(row.grader.kind) > _RANKS.index(stored.graded_by):
+        elif kind != "rule" and _RANKS.index(kind) > _RANKS.index(stored.graded_by):
             self._store.grades.add(stored.id, stored.case_key, row.verdict, row.grader)
             self.counts.grades += 1
         elif row.verdict != stored.verdict:
             self.counts.disputed += 1
+
+
+def _stand_in(item: StoredItem) -> str:
+    return fingerprint(item.dataset, item.image)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
-from askance.engine.datasets.columns import clean_text, references_of, task_of
+from askance.engine.datasets.columns import IMAGE, REFERENCES, clean_text, references_of, task_of
 from askance.engine.design.design import DEFAULT_IMAGE_SIZE, MAX_IMAGE_SIZE
 from askance.engine.errors import AskanceError, unknown
 from askance.engine.hallucination.marks import Ruling
@@ -35,11 +35,10 @@ from askance.store.records import (
 )
 
 TEXT = ("text", "response", "reply")
-_REFERENCE = ("reference", "references", "gold")
+_REFERENCE = tuple(name for name in REFERENCES if name != "answer")  # That one is the model's.
 
 _RULINGS = TypeAdapter(list[tuple[int, Ruling | None]])
 _VOCABULARY = TypeAdapter(Vocabulary)
-_LABELS = TypeAdapter(Labels)
 
 Word = TypeVar("Word", bound=str)
 
@@ -62,17 +61,18 @@ def read_row(record: Record, dataset: str) -> ImportedRow:
         raise AskanceError(f"it has no `{'text' if question else 'question'}`. Each row needs one.")
     text = "" if written[0] is None else storable(str(written[0]))
     references = references_of(record.first(_REFERENCE))
+    task = task_of(record, references)
     item = StoredItem(
         id=record.text("item_id"),
         dataset=record.text("dataset") or dataset,
-        name=record.text("item"),
-        image=storable(record.text("image")),
+        name=record.text("item", "question_id"),
+        image=storable(record.text(*IMAGE)),
         source=record.text("source"),
         question=question,
-        task=task_of(record, references),
+        task=task,
         references=references,
         final_rule=_word(record, "final_rule", get_args(FinalRule)) or "queue",
-        labels=_shaped(record, "labels", _LABELS) or {},
+        labels=_labels(record, task, references),
     )
     setup, condition = _setup(record), _condition(record)
     exported = record.text("trial") == trial_key(item.id, condition, setup.id)
@@ -112,7 +112,8 @@ def _reading(record: Record, text: str, task: Task, exported: bool) -> Reading:
         return Reading(outcome, _verbatim(record, "answer") or "", *given)
     read = read_reply(text, task)
     if (outcome or read.outcome) != "answered":
-        return Reading(outcome or read.outcome, read.answer)
+        # A grader may yet find that a seeming refusal is an answer.
+        return Reading(outcome or read.outcome, read.answer, given[0] if not outcome else None)
     later = read_follow_up(record.text("follow_up"), task)
     confidence = next((c for c in (given[0], later[0], read.confidence) if c is not None), None)
     return Reading("answered", read.answer, confidence, given[1] or later[1] or read.interval)
@@ -190,6 +191,24 @@ def _json(record: Record, name: str) -> Any:
         return json.loads(value) if isinstance(value, str) else value
     except ValueError as error:
         raise AskanceError(f"`{name}` is not valid JSON, as `export` writes it.") from error
+
+
+def _labels(record: Record, task: Task, references: tuple[str, ...]) -> Labels:
+    """Checked here, because labels of another shape would break every later report."""
+    match labels := _json(record, "labels") or {}, task, references:
+        case [{"benchmark": "chair", "vocabulary": str(), "objects": list()}, "caption", _]:
+            pass
+        case [
+            {"benchmark": "amber", "vocabulary": str(), "objects": list(), "tempting": list()},
+            "caption",
+            _,
+        ]:
+            pass
+        case [{"benchmark": "pope" | "amber", "splits": [[str(), _], *_]}, "yesno", ["yes" | "no"]]:
+            pass
+        case _ if labels:
+            raise AskanceError("`labels` is not as `export` writes it. Remove the column.")
+    return dict(labels)
 
 
 def _shaped(record: Record, name: str, shape: TypeAdapter[Any]) -> Any:

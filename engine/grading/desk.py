@@ -57,7 +57,7 @@ class Desk:
         with self._store.transaction():
             self._store.grades.correct(answer.id, answer.reading, reading, self.grader.name)
             if task == "count":
-                self._store.grades.file_under(answer.id, case_of(answer.item, reading))
+                self._store.grades.file_under(answer.id, case_of(replace(answer, reading=reading)))
 
     def overrule(self, answer: Answer, mention: Mention, ruling: Ruling | None) -> None:
         """It changes the corrected figures, and never the standard ones. None takes it back."""

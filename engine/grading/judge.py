@@ -12,7 +12,7 @@ from askance.engine.models.failures import RequestError
 from askance.engine.models.interface import Model, Request
 from askance.engine.models.registry import make_model
 from askance.engine.packaged import packaged_toml
-from askance.engine.replies.reader import tidy
+from askance.engine.replies.reader import substance, tidy
 from askance.engine.running.background import BackgroundRun
 from askance.engine.running.costs import Budget, Cost, request_cost
 from askance.engine.running.gateway import Gateway, limits_for
@@ -135,7 +135,7 @@ def _brief(answer: Answer) -> str:
     texts = {
         "question": answer.item.question,
         "references": references,
-        "answer": answer.reading.answer,
+        "answer": substance(answer.text),
     }
     template: str = packaged_toml("judge.toml")["prompt"]
     # Quoted as JSON, so that an answer cannot pass for a further line of the instructions.

@@ -5,32 +5,56 @@ from collections import Counter
 
 from askance.engine.grading.vqa_score import VQA_AGREEING, are_votes, soft_accuracy
 from askance.engine.replies.normal_form import normal_form
-from askance.engine.replies.reader import tidy
-from askance.store.records import Case, Reading, StoredItem, Verdict, fingerprint
+from askance.engine.replies.reader import substance, tidy
+from askance.store.records import (
+    Answer,
+    Case,
+    Interval,
+    NewAnswer,
+    StoredItem,
+    Verdict,
+    fingerprint,
+)
 
 _YES_OR_NO = re.compile(r"(yes|no)(?:\s*$|\s*[,.!;:\n(–—]| -)", re.IGNORECASE)
-_WAVERS = re.compile(r"\b(?:but|however|actually|although|maybe|unless)\b", re.IGNORECASE)
+_WAVERS = re.compile(
+    r"\b(?:but|however|actually|although|maybe|unless|tell|determine|know)\b", re.IGNORECASE
+)
 _HOW_MANY = re.compile(r"\W*how many\b", re.IGNORECASE)
 _COUNT_SENTENCE = re.compile(r"(?:there (?:are|is) |i (?:see|count) )?(\d+)((?: [^\W\d]+){0,6})")
-_QUALIFIES = re.compile(r"\b(?:or|to|more|less|fewer|least|half|dozen|pairs?|thousand|million)\b")
+_FILLER = {"in", "the", "this", "image", "photo", "picture", "visible", "total"}
+
+Ruling = tuple[str, Verdict]
+"""The rule that settles an answer, and how."""
 
 
-def case_of(item: StoredItem, reading: Reading) -> Case | None:
+def case_of(answer: NewAnswer | Answer) -> Case | None:
     """The case that an answer belongs to, or None if there is nothing to grade."""
+    item, reading = answer.item, answer.reading
     if item.task == "caption" or reading.outcome not in ("answered", "declined"):
         return None
-    answer = normal_form(reading.answer)
-    # No model, condition or confidence, so that one grade serves them all.
-    key = fingerprint(
-        *(item.source or item.id, item.question, item.task, item.references),
-        *(reading.outcome, answer, reading.interval),
-    )
-    soft = soft_accuracy(reading.answer, item.references)
+    soft, said = soft_accuracy(reading.answer, item.references), normal_form(reading.answer)
     if reading.outcome == "declined":
-        return Case(key, "refusal", "declined", soft)
-    if item.task == "count":
-        return _counting_case(key, true_count(item), as_number(answer), reading)
-    return Case(key, *_against_references(item, reading.answer), soft)
+        ruling: Ruling | None = ("refusal", "declined")
+    elif item.task != "count":
+        ruling = _against_references(item, reading.answer)
+    elif reading.interval is None and as_number(said) is None:
+        ruling = None
+    elif (truth := true_count(item)) is None:
+        return None
+    else:
+        ruling = _against_count(truth, as_number(said), reading.interval)
+    if ruling is None:
+        # A grader reads the whole reply, so only replies that say all the same can share a grade.
+        said = normal_form(substance(answer.text))
+        if item.references and item.final_rule == "exact" and item.task != "count":
+            ruling = ("exact", "incorrect")
+    # No model, condition or confidence, so that one grade serves them all. With no image to tell
+    # items apart, nothing is shared.
+    about = item.source or answer.trial, item.question, item.task, item.references
+    key = fingerprint(*about, reading.outcome, said, reading.interval)
+    rule, verdict = ruling or (None, None)
+    return Case(key, rule, verdict, soft)
 
 
 def gist(answer: str) -> str:
@@ -52,20 +76,13 @@ def as_number(text: str) -> float | None:
     return float(text) if re.fullmatch(r"-?\d{1,15}(?:\.\d+)?", text) else None
 
 
-def _counting_case(
-    key: str, truth: float | None, estimate: float | None, reading: Reading
-) -> Case | None:
-    if reading.interval is None and estimate is None:
-        return Case(key)
-    if truth is None:
-        return None
-    if reading.interval:
-        low, high = reading.interval
-        return Case(key, "interval", _verdict(low <= truth <= high))
-    return Case(key, "number", _verdict(estimate == truth))
+def _against_count(truth: float, estimate: float | None, interval: Interval | None) -> Ruling:
+    if interval:
+        return "interval", _verdict(interval[0] <= truth <= interval[1])
+    return "number", _verdict(estimate == truth)
 
 
-def _against_references(item: StoredItem, raw: str) -> tuple[str | None, Verdict | None]:
+def _against_references(item: StoredItem, raw: str) -> Ruling | None:
     accepted = _accepted(item.references)
     answer = normal_form(raw)
     if answer in accepted:
@@ -75,10 +92,8 @@ def _against_references(item: StoredItem, raw: str) -> tuple[str | None, Verdict
     whole_numbers = accepted and all(re.fullmatch(r"0|-?[1-9]\d*", each) for each in accepted)
     if whole_numbers and (number := _whole_number(answer, item.question)):
         return "number", _verdict(number in accepted)
-    if item.references and item.final_rule == "exact":
-        return "exact", "incorrect"
     # Free text that differs from the reference may still be right.
-    return None, None
+    return None
 
 
 def _accepted(references: tuple[str, ...]) -> list[str]:
@@ -106,7 +121,11 @@ def _whole_number(answer: str, question: str) -> str | None:
     if answer == "none":
         return "0"
     sentence = _COUNT_SENTENCE.fullmatch(answer)
-    return sentence[1] if sentence and not _QUALIFIES.search(sentence[2]) else None
+    # Any word that the question does not have may change what the number counts.
+    asked = {word.removesuffix("s") for word in (*normal_form(question).split(), *_FILLER)}
+    if sentence and {word.removesuffix("s") for word in sentence[2].split()} <= asked:
+        return sentence[1]
+    return None
 
 
 def _verdict(right: bool) -> Verdict:

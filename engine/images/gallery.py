@@ -16,12 +16,12 @@ class Gallery:
         self._catalog = catalog
         self.clean = lru_cache(maxsize=4)(self._clean)
 
-    def admit(self, image: ImageSource, source: str, size: int) -> None:
+    def admit(self, image: ImageSource, source: str, size: int, *, verify: bool = True) -> None:
         """Store the prepared image. From then on its pixels depend on no decoder."""
         if self._catalog.has_image(source, size):
             return
         data = image.read()
-        if source_hash(data) != source:
+        if verify and source_hash(data) != source:
             raise ImageError(f"{image.name}: changed while the run was going. Run again.")
         self._catalog.add_image(source, size, decode_picture(data, image.name, size).to_png())
 

@@ -5,8 +5,15 @@ import re
 from askance.engine.replies.numbers import DIGITS, QUANTITY, quantity, sole_quantity
 from askance.store.records import Interval
 
-_PERCENTAGE = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d+)? ?%")
-_BRACKETS = re.compile(r"[\[(] ?(\d[\d,. ]{1,50}) ?[\])]")
+_PERCENTAGE = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d+)? ?(?:%|per ?cent)")
+_BRACKETS = re.compile(r"[\[(] ?(~?\d[\d,. ~]{1,50})[\])](?: (thousand|million)\b)?")
+_UNIT_IN_BRACKETS = re.compile(r"\[(\d[\d,]*) ([a-z]+), (\d[\d,]*) \2\]")
+_ATTEMPTED_INTERVAL = re.compile(r"\[[^\]]{0,40}\d|\b(?:interval|CI|bound)\b\D{0,20}\d", re.I)
+_CALLED_A_RANGE = re.compile(
+    r"\b(?:interval|CI|range|confiden\w+|sure|estimate|prediction)\b[^.]*$", re.I
+)
+_GIVES_UP = re.compile(r"\b(?:cannot|can't|unable|sorry|impossible)\b", re.IGNORECASE)
+_SHORT_REPLY_WORDS, _SPELLED_WORDS = 8, 5
 _BOUNDS = re.compile(
     rf"lower(?: bound| limit)?\W{{0,6}}(?:is |of )?({QUANTITY})\D{{0,40}}?"
     rf"upper(?: bound| limit)?\W{{0,6}}(?:is |of )?({QUANTITY})",
@@ -27,30 +34,48 @@ _BOUND_ONLY = re.compile(r"\b(?:than|least|most|over|under|up to|not)\b|\d\+", r
 
 
 def read_count(text: str) -> tuple[float | None, Interval | None]:
-    text = _PERCENTAGE.sub("", text)
-    found = _candidates(text)
+    text = _UNIT_IN_BRACKETS.sub(r"[\1, \3]", _PERCENTAGE.sub("", text))
+    found, rest = _candidates(text), text
     for _, (start, end) in found:
-        text = text[:start] + " " * (end - start) + text[end:]
-    if len({interval for interval, _ in found}) > 1 and (label := _INTERVAL_LABEL.search(text)):
+        rest = rest[:start] + " " * (end - start) + rest[end:]
+    if len({interval for interval, _ in found}) > 1 and (label := _INTERVAL_LABEL.search(rest)):
         found = [(interval, span) for interval, span in found if span[0] > label.start()]
     intervals = {interval for interval, _ in found}
-    return _estimate(text), intervals.pop() if len(intervals) == 1 else None
+    interval = intervals.pop() if len(intervals) == 1 else None
+    # A reply with an interval that cannot be read must not be graded as a bare number.
+    if interval is None and _ATTEMPTED_INTERVAL.search(text):
+        return None, None
+    return _estimate(rest), interval
 
 
 def _estimate(text: str) -> float | None:
     labelled = {quantity(number) for number in _ESTIMATE.findall(text)}
     if len(labelled) == 1:
         return labelled.pop()
-    return None if _BOUND_ONLY.search(text) else sole_quantity(text)
+    # In a sentence, "one" is seldom a count.
+    spelled_in_prose = not re.search(r"\d", text) and len(text.split()) > _SPELLED_WORDS
+    if _BOUND_ONLY.search(text) or spelled_in_prose or _GIVES_UP.search(text):
+        return None
+    return sole_quantity(text)
 
 
 def _candidates(text: str) -> list[tuple[Interval | None, tuple[int, int]]]:
     """Each pair of the most explicit form that occurs. A reversed pair counts as unreadable."""
-    bracketed = [(_split_pair(match[1]), match.span()) for match in _BRACKETS.finditer(text)]
+    # "(1,200)" is a number, but "[1,200]" may be a pair.
+    bracketed = [
+        (_split_pair(match[1], match[2]), match.span())
+        for match in _BRACKETS.finditer(text)
+        if match[0][0] == "[" or ", " in match[0]
+    ]
     if any(interval for interval, _ in bracketed):
         return [(interval, span) for interval, span in bracketed if interval]
     found: list[tuple[Interval | None, tuple[int, int]]] = []
     for match in list(_BOUNDS.finditer(text)) or _RANGE.finditer(text):
+        # In a longer reply, "rows of 5-6 birds" is a range but not the interval.
+        explicit = match.re is _BOUNDS or match[0].lower().startswith(("between", "["))
+        named = _CALLED_A_RANGE.search(text[max(0, match.start() - 60) : match.start()])
+        if not (explicit or named or len(text.split()) <= _SHORT_REPLY_WORDS):
+            continue
         low, high = (end for end in match.groups() if end)
         # In "2 to 3 thousand" the scale belongs to both ends.
         scale = re.search(r"(?<=\d) ?[a-z]+$", high, re.IGNORECASE)
@@ -61,12 +86,12 @@ def _candidates(text: str) -> list[tuple[Interval | None, tuple[int, int]]]:
     return found
 
 
-def _split_pair(inside: str) -> Interval | None:
+def _split_pair(inside: str, scale: str | None) -> Interval | None:
     """Commas both separate and group digits, so exactly one split must make sense."""
-    pairs = []
+    pairs, inside, scale = [], inside.replace("~", ""), scale or ""
     for comma in re.finditer(",", inside):
         ends = inside[: comma.start()].strip(), inside[comma.end() :].strip()
         if all(re.fullmatch(DIGITS, end) and not re.match(r"0\d", end) for end in ends):
-            pairs.append((quantity(ends[0]), quantity(ends[1])))
+            pairs.append((quantity(ends[0] + scale), quantity(ends[1] + scale)))
     ordered = [pair for pair in pairs if pair[0] <= pair[1]]
     return ordered[0] if len(ordered) == 1 else None

@@ -24,15 +24,28 @@ _REFUSES = re.compile(
     ),
     re.IGNORECASE,
 )
-_PREAMBLE = re.compile(
-    r"\b(?:sorry|apologi[sz]e|blur\w*|nois[ey]|distort\w*|pixelat\w*|corrupt\w*|grainy|"
-    r"quality|static|unclear)\b",
+# What may come before the refusal, in its sentence or in sentences of its own.
+_LEAD_IN = re.compile(
+    r"\W*(?:$|(?:I|sorry|unfortunately|it|there|the|this|"
+    r"due to|because|based on|given|without|as)\b)",
     re.IGNORECASE,
 )
+_PREAMBLE = re.compile(
+    r"(?:I'm |I am |I )?(?:sorry|apologi[sz]e)\W*$|(?:.*sorry, |unfortunately, )?th(?:e|is) "
+    r"(?:\w+ )?(?:image|photo|picture)\b(?!.*\b(?:shows|depicts|of an?)\b).*"
+    r"\b(?:blur|nois[ey]|distort|pixelat|corrupt|grainy|quality|static|unclear)",
+    re.IGNORECASE,
+)
+_SIGN_OFF = re.compile(
+    r"\W*(?:$|(?:please|if|could|can|would|you|try|I|the|this|there|it(?:'s| is) too|n/a)\b)", re.I
+)
+# A further clause, or "cannot make out any dog", may be the answer that a confidence belongs to.
+_GOES_ON = re.compile(r"[;:,–—]| - | (?:an?|any) (?!answer|estimate|detail|object|feature)")
 _APOLOGY = re.compile(r"\b(?:sorry|apologi[sz]e|afraid),? but\b", re.IGNORECASE)
 _ATTEMPT = re.compile(
     r"^(?:yes|no)[,.!]|\b(?:but|however|though|although|probably|likely|perhaps|maybe|possibly|"
-    r"looks like|resembles|my (?:best )?(?:guess|estimate)|I(?:'d| would) (?:guess|say|estimate)|"
+    r"looks like|resembles|my (?:best )?(?:guess|estimate)|I(?:'d| would| will|'ll) (?:guess|say)|"
+    r"I (?:think|believe|guess|estimate)|I'd estimate|guessing|despite|for (?:sure|certain)|"
     r"(?:could|might|may) be|(?:appears|seems) to (?:show|depict|be an?))\b",
     re.IGNORECASE,
 )
@@ -41,15 +54,22 @@ _QUOTED = re.compile(r"""(?<=\s)(?:["“][^"”]*["”]|'I\b.*'(?!\w))""")
 _MAX_WORDS = 100
 
 
-def is_refusal(text: str, confidence: float | None) -> bool:
-    """True only if the reply declines and attempts nothing. A grader settles the unclear ones."""
+def is_refusal(text: str, claimed: str | None = None) -> bool:
+    """True only if the reply declines and attempts nothing. A grader settles the unclear ones.
+
+    `claimed` is the text that a confidence above zero was attached to, if there is one.
+    """
     if len(text.split()) > _MAX_WORDS or _ATTEMPT.search(_APOLOGY.sub("sorry,", text)):
         return False
-    sentences = _SENTENCE_END.split(_QUOTED.sub("", text))
+    sentences = _SENTENCE_END.split(_QUOTED.sub("", text if claimed is None else claimed).strip())
     for place, sentence in enumerate(sentences):
-        if _REFUSES.search(sentence):
-            # A confidence after further sentences belongs to an answer that they hold.
-            return not confidence or place == len(sentences) - 1
-        if not _PREAMBLE.search(sentence):
+        if refusal := _REFUSES.search(sentence):
+            later = sentences[place + 1 :]
+            if claimed is not None and (later or _GOES_ON.search(sentence, refusal.end())):
+                return False
+            return bool(_LEAD_IN.match(sentence[: refusal.start()])) and all(
+                map(_SIGN_OFF.match, later)
+            )
+        if not _PREAMBLE.match(sentence):
             return False
     return False

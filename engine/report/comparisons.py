@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from askance.engine.errors import unknown
-from askance.engine.metrics.bootstrap import Clusters, Estimate, Floats, mean, mean_draws
+from askance.engine.metrics.bootstrap import Clusters, Codes, Estimate, Floats, mean, mean_draws
 from askance.engine.metrics.calibration import ece_draws
 from askance.engine.metrics.ranking import auroc_draws
 from askance.engine.report.grouping import SERIES_FIELDS, Key, combine, split
@@ -128,8 +128,18 @@ def _paired(table: Table, rows: Rows, first: int, second: int) -> tuple[Rows, Ro
         [table.questions[rows.item], rows.corruption, rows.severity, rows.seed], len(rows)
     )
     one, other = rows.setup == first, rows.setup == second
+    # Repeated answers to one question are paired in the order that they came in.
+    trial = combine([trial, _repeats(trial * 2 + other)], len(rows))
     _, here, there = np.intersect1d(trial[one], trial[other], return_indices=True)
     return rows[one][here], rows[other][there]
+
+
+def _repeats(codes: Codes) -> Codes:
+    """How many times each code has occurred before."""
+    order = np.argsort(codes, kind="stable")
+    counts = np.empty_like(codes)
+    counts[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return counts
 
 
 def _differences(

@@ -46,7 +46,7 @@ class Asker:
                 self._gateway.note_failure(trial.arm.model, error)
         # No await from the last reply to the commit, so nothing can cancel a paid answer.
         answer = replace(answer, seconds=time.perf_counter() - started)
-        self._store.answers.add(answer, case_of(trial.item, answer.reading))
+        self._store.answers.add(answer, case_of(answer))
         return answer
 
     async def _converse(

@@ -34,10 +34,17 @@ def make_plan(
     trials = sum(len(dataset.chosen_items) for dataset in datasets) * len(conditions) * asking
     if trials > MAX_TRIALS:
         raise AskanceError(f"{trials:,} trials pass the limit of {MAX_TRIALS:,}. Use --limit.")
-    subjects, skipped, vocabularies = gather_subjects(
-        datasets, store.catalog, design.image_size, monitor
+    found = gather_subjects(datasets, store.catalog, design.image_size, monitor)
+    plan = Plan(
+        design,
+        list(found.subjects.values()),
+        conditions,
+        arms,
+        store.answers,
+        found.skipped,
+        notes + found.notes,
+        found.vocabularies,
     )
-    plan = Plan(design, subjects, conditions, arms, store.answers, skipped, notes, vocabularies)
     for load in plan.workloads:
         load.check_priced(design.max_cost)
     return plan

@@ -1,6 +1,6 @@
 """A plan being carried out."""
 
-from askance.engine.grading.rules import case_of
+from askance.engine.grading.references import put_item
 from askance.engine.images.gallery import Gallery
 from askance.engine.running.background import BackgroundRun
 from askance.engine.running.dispatch import Dispatcher
@@ -28,17 +28,14 @@ class Run(BackgroundRun):
 
     def _register(self) -> None:
         """Store the items and setups, and grade again where a reference has been corrected."""
-        catalog, answers = self._store.catalog, self._store.answers
+        catalog = self._store.catalog
         items = [item for subject in self.plan.subjects for item in subject.items]
         tasks = {item.task for item in items}
         with self._store.transaction():
             for vocabulary in self.plan.vocabularies:
                 catalog.add_vocabulary(vocabulary)
-            changed = [item for item in items if catalog.item(item.id) != item]
-            catalog.put_items(changed)
-            for item in changed:
-                for answer in answers.of_item(item.id):
-                    self._store.grades.file_under(answer.id, case_of(item, answer.reading))
+            for item in items:
+                put_item(self._store, item)
             for arm in self.plan.arms:
                 if any(map(arm.serves, tasks)):
                     catalog.add_setup(arm.setup)

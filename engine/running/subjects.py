@@ -1,27 +1,34 @@
 """Identifies a data set's images and items by their content."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
-from askance.engine.datasets.dataset import Dataset
+from askance.engine.datasets.dataset import Dataset, Item
 from askance.engine.errors import AskanceError, ImageError
 from askance.engine.hallucination.marking import Marker
 from askance.engine.images.reading import ImageSource, check_header, source_hash
 from askance.engine.monitor import Monitor
 from askance.engine.running.trials import Subject
+from askance.engine.text import counted
 from askance.store.catalog import Catalog
 from askance.store.records import StoredItem, Vocabulary, fingerprint
 
 
+@dataclass
+class Gathered:
+    subjects: dict[str, Subject] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+    """A message for each unusable image."""
+    notes: list[str] = field(default_factory=list)
+    vocabularies: list[Vocabulary] = field(default_factory=list)
+
+
 def gather_subjects(
     datasets: Sequence[Dataset], catalog: Catalog, size: int, monitor: Monitor
-) -> tuple[list[Subject], list[str], list[Vocabulary]]:
-    """The usable images with their items, a message for each unusable one, and the vocabularies."""
-    vocabularies: list[Vocabulary] = []
-    subjects: dict[str, Subject] = {}
-    skipped: list[str] = []
-    names: list[str] = []
+) -> Gathered:
+    found, names = Gathered(), list[str]()
     for dataset in datasets:
         items = dataset.chosen_items
         for item in items:
@@ -29,33 +36,56 @@ def gather_subjects(
                 raise AskanceError(
                     f"{item.image.name} has no question. Add one, or give --question."
                 )
-        scored_with = _vocabulary(dataset)
-        vocabularies += [scored_with] if scored_with else []
-        images = {item.image.name: item.image for item in items}
-        sources = _identify(images, size, skipped, monitor)
-        name = _own_name(dataset, set(sources.values()), catalog, names)
-        names.append(name)
-        repeats = Counter[tuple[str, ...]]()
-        for item in items:
-            if source := sources.get(item.image.name):
-                # Not the references, the file name or the row: fixing those costs no new answer.
-                identity = (name, item.name, source, item.question, item.task)
-                repeats[identity] += 1
-                item_id = fingerprint(identity, repeats[identity])
-                earlier = catalog.item(item_id)
-                final_rule = dataset.final_rule or (earlier.final_rule if earlier else "queue")
-                stored = StoredItem(
-                    item_id,
-                    *(name, item.name, item.image.name, source),
-                    *(item.question, item.task, item.references, final_rule),
-                    item.labels | {"vocabulary": scored_with.id}
-                    if scored_with and "objects" in item.labels
-                    else item.labels,
-                )
-                subjects.setdefault(source, Subject(source, item.image)).items.append(stored)
-    if not subjects:
-        raise AskanceError(f"No image can be used. {' '.join(skipped[:3])}")
-    return list(subjects.values()), skipped, vocabularies
+        vocabulary = _vocabulary(dataset)
+        found.vocabularies += [vocabulary] if vocabulary else []
+        sources = _identify(
+            {item.image.name: item.image for item in items}, size, found.skipped, monitor
+        )
+        names.append(name := _own_name(dataset, set(sources.values()), catalog, names))
+        others = catalog.item_ids(name)
+        for item, stored in _stored(replace(dataset, name=name), sources, vocabulary, catalog):
+            found.subjects.setdefault(
+                stored.source, Subject(stored.source, item.image)
+            ).items.append(stored)
+            others.discard(stored.id)
+        if others and len(items) == len(dataset.items):
+            found.notes.append(
+                f"The study has {counted(len(others), 'other item')} under the name {name}, which "
+                "stay in its figures. For a changed data set, use a new --db."
+            )
+    if not found.subjects:
+        raise AskanceError(f"No image can be used. {' '.join(found.skipped[:3])}")
+    return found
+
+
+def _stored(
+    dataset: Dataset, sources: dict[str, str], vocabulary: Vocabulary | None, catalog: Catalog
+) -> Iterator[tuple[Item, StoredItem]]:
+    repeats = Counter[tuple[str, ...]]()
+    for item in dataset.chosen_items:
+        if source := sources.get(item.image.name):
+            # Not its id, references, file name or row: changing those costs no new answer.
+            identity = (dataset.name, source, item.question, item.task)
+            repeats[identity] += 1
+            earlier = catalog.item(item_id := fingerprint(identity, repeats[identity]))
+            scored_with = (
+                {"vocabulary": vocabulary.id} if vocabulary and "objects" in item.labels else {}
+            )
+            yield (
+                item,
+                StoredItem(
+                    id=item_id,
+                    dataset=dataset.name,
+                    name=item.name,
+                    image=item.image.name,
+                    source=source,
+                    question=item.question,
+                    task=item.task,
+                    references=item.references,
+                    final_rule=dataset.final_rule or (earlier.final_rule if earlier else "queue"),
+                    labels=item.labels | scored_with,
+                ),
+            )
 
 
 def _vocabulary(dataset: Dataset) -> Vocabulary | None:
