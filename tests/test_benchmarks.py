@@ -159,19 +159,17 @@ def test_amber_end_to_end(askance, script, tmp_path):
         "annotations.json": [{"id": number} | each for number, each in enumerate(truths, 1)],
         "relation.json": {"cat": [], "sky": [], "sun": []},
         "query/query_all.json": [
-            {"id": n, "image": f"{n % 2}.png", "query": f"Q{n}"} for n in range(1, 7)
+            {"id": n, "image": f"{n % 2}.png", "query": f"Q{n}" if n > 2 else "Describe."}
+            for n in range(1, 7)
         ],
     }
     for name, contents in texts.items():
         (tmp_path / "amber/data" / name).write_text(json.dumps(contents))
     (tmp_path / "amber/data/safe_words.txt").write_text("line\n")
-    said = {
-        "Q1": "A cat in the sun.",
-        "Q2": "A cat and the sky.",
-        "Q3": "No, there is none.",
-        "Q4": "Yes",
-    }
-    script.reply = lambda request: said.get(request.turns[0][:2], "No")
+    captions, said = ["A cat in the sun.", "A cat and the sky."], {"Q3": "No, none.", "Q4": "Yes"}
+    script.reply = lambda asked: (
+        captions.pop() if asked.turns[0] == "Describe." else said.get(asked.turns[0][:2], "No")
+    )
     assert (run := askance(*RUN, "--dataset", "amber")).code == 0, run.err
     groups = {group["split"]: group for group in report(askance)["hallucination"]}
     assert [groups["captions"][name] for name in ("chair", "cover", "hal", "cog")] == [
@@ -241,3 +239,22 @@ def test_the_demo_set_scores_captions_with_no_download(study, script):
         ("sofa", 3),
         ("cat", 2),
     ]
+
+
+def test_two_wordings_are_kept_apart_and_missing_reference_captions_are_named(
+    askance, script, coco, tmp_path
+):
+    (tmp_path / "set/annotations/captions.json").unlink()
+    askance(*RUN, *coco)
+    askance(*RUN, *coco, "--question", "Describe it.")
+    groups = report(askance)["hallucination"]
+    assert [group["scored"] for group in groups] == [3, 3]
+    assert "without reference captions" in groups[0]["vocabulary"]
+
+
+def test_a_yes_that_was_cut_off_counts_in_pope(askance, script, coco):
+    script.reply = lambda _: Reply("Yes, there is a", "length")
+    askance(*RUN, *coco[:2], "--benchmark", "pope", "--prompt", "plain")
+    assert {
+        (group["accuracy"], group["official"]) for group in report(askance)["hallucination"]
+    } == {(0.5, None)}

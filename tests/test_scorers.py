@@ -97,6 +97,9 @@ def test_amber_by_hand():
         ("NO!", "no", "yes"),
         ("There isn't a dog.", "no", "yes"),
         ("Yes, but not a big one.", "yes", "no"),
+        ("I looked.\nFinal answer: No (80%)", "no", "yes"),
+        ("There is no dog. It shows a cat.", "no", "no"),
+        ("There is a cat, not a dog.", None, "no"),
         ("", None, "yes"),
         ("No idea.", None, "no"),
         ("There is no way to tell.", None, "no"),
@@ -213,3 +216,22 @@ def test_chair_takes_its_truth_from_coco(score, data):
     flags = ["--data", data / "coco", "--synonyms", data / "scored/synonyms.txt"]
     found = score("chair", data / "coco/model_captions/Instruction1_instructblip.jsonl", *flags)
     assert found["scored"] == 6 and found["recall"] > 0.1 and found["precision"] > 0.7
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([{"question_id": 1, "text": "Yes"}] * 2, "line 2 repeats the question_id 1"),
+        ([{"question_id": 1, "image": "8.jpg", "text": "Yes"}], "another question"),
+        ([{"question_id": 1, "answer": "yes", "text": "No"}], "both `answer` and `text`"),
+    ],
+)
+def test_answers_that_may_belong_to_other_questions_are_refused(askance, tmp_path, rows, cause):
+    asked = write_lines(
+        tmp_path / "asked.jsonl",
+        [{"question_id": 1, "image": "7.jpg", "text": "Q?", "label": "yes"}],
+    )
+    assert (
+        cause
+        in askance("score", "pope", write_lines(tmp_path / "a.jsonl", rows), "--data", asked).err
+    )

@@ -10,6 +10,7 @@ from askance.engine.datasets.columns import CAPTION_QUESTION, file_image
 from askance.engine.datasets.dataset import Item
 from askance.engine.errors import AskanceError
 from askance.engine.records_file import naming, read_json
+from askance.store.records import Labels
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,13 @@ class CocoImage:
     file_name: str
     objects: tuple[str, ...]
     captions: tuple[str, ...]
+    instances_only: bool = False
+    """There is no file of reference captions."""
+
+    @property
+    def labels(self) -> Labels:
+        truth = {"objects": list(self.objects), "instances_only": self.instances_only}
+        return {"benchmark": "chair", **truth}
 
 
 def instance_files(folder: Path) -> list[Path]:
@@ -53,9 +61,13 @@ def coco_images(document: Any, path: Path) -> dict[str, CocoImage]:
             with naming(beside.name):
                 for annotation in read_json(beside)["annotations"]:
                     captions[annotation["image_id"]].append(annotation["caption"].strip())
+        instances_only = not captions
         return {
             str(key := image["id"]): CocoImage(
-                image["file_name"], tuple(sorted(objects[key])), tuple(captions[key])
+                image["file_name"],
+                tuple(sorted(objects[key])),
+                tuple(captions[key]),
+                instances_only,
             )
             for image in document["images"]
         }
@@ -83,7 +95,7 @@ def chair_items(images: dict[str, CocoImage], folder: Path) -> list[Item]:
             "caption",
             image.captions,
             key,
-            {"benchmark": "chair", "objects": list(image.objects)},
+            image.labels,
         )
         for key, image in images.items()
     ]

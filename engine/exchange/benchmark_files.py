@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from askance.engine.errors import AskanceError
+from askance.engine.hallucination.marks import Marks
 from askance.engine.hallucination.yes_no import read_yes_no
 from askance.engine.report.grouping import DEFAULT_BY, SERIES_FIELDS, Key, split
+from askance.engine.report.hallucination import with_wording
 from askance.engine.report.sheet import describe_keys
 from askance.engine.report.table import Rows, Table
 from askance.engine.running.trials import CAPTION_PROMPT
@@ -20,7 +22,8 @@ BENCHMARKS = ("chair", "pope", "amber")
 def benchmark_files(store: Store, table: Table, benchmark: str) -> Iterator[tuple[str, str]]:
     """Each file's name and text: one for each model, set of settings and condition."""
     rows = table.where(lambda item: item.labels.get("benchmark") == benchmark)
-    groups = _with_captions(list(split(table, rows[~rows.ended("failed")], [*DEFAULT_BY, "seed"])))
+    by = with_wording(table, rows, [*DEFAULT_BY, "seed"])
+    groups = _with_captions(list(split(table, rows[~rows.ended("failed")], by, curves=False)))
     if not groups:
         raise AskanceError(f"This study has no answers to {benchmark.upper()}.")
     _, varying = describe_keys([key for key, _ in groups])
@@ -39,8 +42,10 @@ def benchmark_files(store: Store, table: Table, benchmark: str) -> Iterator[tupl
         if benchmark == "pope":
             yield from _pope(stem, scored)
         elif benchmark == "chair":
-            captions = ({"image_id": _id(each), "caption": each.reading.answer} for each in scored)
-            yield f"{stem}.jsonl", _lines(list(captions))
+            yield (
+                f"{stem}.jsonl",
+                _lines([_chair(each, table.marked[each.id].official) for each in scored]),
+            )
         else:
             yield (
                 f"{stem}.json",
@@ -83,10 +88,22 @@ def _id(answer: Answer) -> int | str:
     return int(name) if name.isdecimal() else name
 
 
+def _chair(answer: Answer, marks: Marks) -> dict[str, Any]:
+    found = {mention.object for mention in marks.mentions if not mention.hallucinated}
+    truth = sorted({*found, *marks.missed})
+    return {"image_id": _id(answer), "caption": answer.reading.answer, "objects": truth}
+
+
 def _amber(answer: Answer) -> str:
     """AMBER's code accepts exactly "Yes" and "No"."""
     said = answer.item.task == "yesno" and read_yes_no(answer.text)
-    return said.capitalize() if said else answer.reading.answer
+    return (
+        said.capitalize()
+        if said
+        else answer.reading.answer
+        if answer.item.task == "caption"
+        else answer.text
+    )
 
 
 def _pope(stem: str, answers: list[Answer]) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 
-from askance.engine.hallucination.marking import Marked, Marker, mark_yes_no
+from askance.engine.hallucination.marking import Marked, Marker, Section, mark_yes_no
 from askance.engine.hallucination.marks import Ruling, Rulings
 from askance.engine.hallucination.yes_no import read_yes_no
 from askance.store.file import Store
@@ -38,6 +38,9 @@ class AnswerMarker:
                 marked[answer_id] = found
         return marked
 
+    def sections(self, item: StoredItem) -> tuple[Section, ...]:
+        return self._marker.sections(item.labels) if item.labels else ()
+
     def rulings(self, answer: Answer) -> Rulings:
         return standing([text for _, text in self._store.grades.rulings(answer.id)])
 
@@ -56,7 +59,8 @@ class AnswerMarker:
         if item.task == "caption":
             return self._marker.caption(item.labels, item.references, answer, outcome, rulings)
         label = item.references[0]
-        said = read_yes_no(answer) if outcome == "answered" else None
+        # Some official scripts allow only ten tokens, so a reply that was cut off counts.
+        said = read_yes_no(text) if outcome in ("answered", "truncated") else None
         # A grader has read what the rules could not.
         if verdict and graded_by != "rule":
             said = {"correct": label, "incorrect": _OTHER[label]}.get(verdict)

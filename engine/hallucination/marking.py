@@ -58,6 +58,15 @@ class Marker:
         truth: set[str] = self._scorer(labels).truth(labels["objects"], references)
         return truth
 
+    def sections(self, labels: Labels) -> tuple[Section, ...]:
+        if "splits" in labels:
+            return _splits(labels)
+        if not (vocabulary := self._find(labels["vocabulary"])):
+            return ()
+        # Without reference captions more mentions count as invented, so the two never mix.
+        truth = ", truth without reference captions" if labels.get("instances_only") else ""
+        return (Section(labels["benchmark"], "captions", vocabulary.name + truth),)
+
     def caption(
         self,
         labels: Labels,
@@ -67,7 +76,7 @@ class Marker:
         rulings: Rulings,
     ) -> Marked | None:
         """None if the study lacks the item's vocabulary."""
-        if not (vocabulary := self._find(labels["vocabulary"])):
+        if not (sections := self.sections(labels)):
             return None
         scorer = self._scorer(labels)
         if labels["benchmark"] == "amber":
@@ -78,7 +87,7 @@ class Marker:
         # A refusal or an empty caption would look free of hallucination.
         counts = bool(text) and outcome in ("answered", "truncated")
         return Marked(
-            (Section(labels["benchmark"], "captions", vocabulary.name),),
+            sections,
             marks if counts else None,
             marks,
             scorer.mark(text, *truth, rulings) if rulings and counts else None,
@@ -104,7 +113,11 @@ def mark_yes_no(labels: Labels, label: str, text: str, said: str | None) -> Mark
         ("yes", official_pope_reading(text)) if is_pope else ("no", read_yes_no(text))
     )
     return Marked(
-        tuple(Section(labels["benchmark"], split) for split, _ in labels["splits"]),
+        _splits(labels),
         Marks(yes_no_counts(said, label, positive)) if said else None,
         Marks(yes_no_counts(theirs, label, positive)),
     )
+
+
+def _splits(labels: Labels) -> tuple[Section, ...]:
+    return tuple(Section(labels["benchmark"], split) for split, _ in labels["splits"])

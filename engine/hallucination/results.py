@@ -23,7 +23,7 @@ from askance.engine.records_file import Record, naming, read_records
 from askance.engine.replies.reader import read_reply
 from askance.store.records import Labels
 
-_REPLY = ("caption", "answer", "response", "text")
+_REPLY = ("caption", "answer", "ans", "response", "text")
 _COLUMNS = (*_REPLY, "image_id", "id", "question_id", "label")
 
 Seen = tuple[Marked, str]
@@ -82,10 +82,24 @@ def _images(seen: Sequence[Seen]) -> Any:
 
 
 def _reply(record: Record) -> str:
+    # In POPE's own files `text` is the question. Otherwise either field may be the reply.
+    if "answer" in record.fields and record.text("text") and "?" not in record.text("text"):
+        raise AskanceError(f"{record.place} has both `answer` and `text`. Keep only the reply.")
     for name in _REPLY:
         if name in record.fields:
             return str(record.fields[name] or "")
     raise AskanceError(f"{record.place} has none of: {', '.join(_REPLY)}.")
+
+
+def _refuse_repeats(records: list[Record], field: str) -> None:
+    """A script that was restarted appends its answers again."""
+    seen = set()
+    for record in records:
+        if (key := record.text(field)) and key in seen:
+            raise AskanceError(
+                f"{record.place} repeats the {field} {key}. Keep one answer for each."
+            )
+        seen.add(key)
 
 
 def _caption(marker: Marker, labels: Labels, references: tuple[str, ...], record: Record) -> Marked:
@@ -106,13 +120,16 @@ def _chair(records: list[Record], synonyms: Path | None, data: Path | None) -> I
     for record in records:
         image = record.text("image_id", "image", "question_id") or record.place
         if "objects" in record.fields:
-            objects, references = references_of(record.fields["objects"]), tuple[str, ...]()
+            labels: Labels = {
+                "benchmark": "chair",
+                "objects": references_of(record.fields["objects"]),
+            }
+            references: tuple[str, ...] = ()
         elif known := truths.get(image_number(image)):
-            objects, references = known.objects, known.captions
+            labels, references = known.labels, known.captions
         else:
             raise AskanceError(f"{record.place}: the annotations in {data} lack the image {image}.")
-        labels = {"benchmark": "chair", "vocabulary": vocabulary.id, "objects": objects}
-        yield _caption(marker, labels, references, record), image
+        yield _caption(marker, labels | {"vocabulary": vocabulary.id}, references, record), image
 
 
 def _pope(records: list[Record], data: Path | None, named_split: str | None) -> Iterator[Seen]:
@@ -122,8 +139,12 @@ def _pope(records: list[Record], data: Path | None, named_split: str | None) -> 
             record.text("split").lower() or split_of(record.text("category")) or named_split
         ].append(record)
     for split, rows in by_split.items():
+        _refuse_repeats(rows, "question_id")
         if all(row.text("label") for row in rows):
-            truths = [(yes_or_no(row), row.text("image", "image_id") or row.place) for row in rows]
+            truths = [
+                (yes_or_no(row), row.text("image", "image_id", "file_path") or row.place)
+                for row in rows
+            ]
         else:
             truths = [(each.label, each.image) for each in _asked(rows, data, split)]
         for row, (label, image) in zip(rows, truths, strict=True):
@@ -134,7 +155,7 @@ def _pope(records: list[Record], data: Path | None, named_split: str | None) -> 
 def _asked(rows: list[Record], data: Path | None, split: str | None) -> list[PopeQuestion]:
     """The question of each answer: by its id, or else by line order, as the official code does."""
     if not (data and data.is_file()) and split not in SPLITS:
-        raise AskanceError("its rows have no `label`. Say which questions with --split or --data.")
+        raise AskanceError("its rows have no `label`. Give one split at a time, named by --split.")
     path = data if data and data.is_file() else official_file(f"coco_pope_{split}.json", data)
     questions = read_questions(path)
     by_id = {str(each.id): each for each in questions}
@@ -147,12 +168,15 @@ def _asked(rows: list[Record], data: Path | None, split: str | None) -> list[Pop
         )
     for row, question in zip(rows, questions, strict=True):
         wording = row.text("question", "prompt").lower().replace("imange", "image")
-        if wording and question.text.lower().replace("imange", "image") not in wording:
+        image = row.text("image", "image_id") or question.image
+        same_words = not wording or question.text.lower().replace("imange", "image") in wording
+        if not same_words or image_number(image) != image_number(question.image):
             raise AskanceError(f"{row.place} answers another question than {path.name} asks there.")
     return questions
 
 
 def _amber(records: list[Record], data: Path | None) -> Iterator[Seen]:
+    _refuse_repeats(records, "id")
     annotations, vocabulary = read_annotations(data), amber_vocabulary(data)
     marker = Marker(lambda _: vocabulary)
     for record in records:

@@ -16,7 +16,7 @@ _OFFICIAL = {
 }
 
 
-_LONGEST_TERM = 4
+_LONGEST_TERM = 2
 
 
 def make_vocabulary(name: str, words: dict[str, Any]) -> Vocabulary:
@@ -50,7 +50,7 @@ def chair_vocabulary(synonyms: Path | None, data: Path | None) -> Vocabulary:
         for word in (
             word for line in classes for word in line if len(word.split()) > _LONGEST_TERM
         ):
-            raise AskanceError(f"{word!r} is not a name. Part an object's synonyms by commas.")
+            raise AskanceError(f"{word!r} has over two words. Part synonyms by commas.")
     return make_vocabulary(path.name, {"synonyms": classes})
 
 

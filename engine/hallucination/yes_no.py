@@ -4,24 +4,23 @@ import re
 from collections.abc import Mapping
 
 from askance.engine.metrics.bootstrap import Floats, divided
-from askance.engine.replies.reader import tidy
+from askance.engine.replies.reader import read_reply
 
 _OPENING = re.compile(r"\W*(?:answer: )?(yes|no)\b(?! (?:one|idea|way|or|and)\b|[/-]\w)")
-_THERE_IS = re.compile(
-    r"there (?:(?P<no>(?:is|are)(?: no\b| not\b|n't))|(?:is|are) (?:an?|one|two|several|some) )"
-    r"[^.]*\.?$"
-)
-_HEDGE = re.compile(r"\b(?:but|however|although|way|enough|chance|possib\w+)\b")
+_THERE_IS_NO = re.compile(r"there (?:is|are)(?: no\b| not\b|n't)(?! (?:way|enough))")
+_THERE_IS = re.compile(r"there (?:is|are) (?:an?|one|two|several|some) [^.,;]*\.?$")
+_HEDGE = re.compile(r"\b(?:but|however|although|no|not|chance|possib\w+)\b")
 
 
 def read_yes_no(text: str) -> str | None:
     """Yes, no, or None for a reply that says neither plainly."""
-    text = tidy(text).lower()
-    if opening := _OPENING.match(text):
+    reading = read_reply(text, "yesno")
+    answer = reading.answer.lower() if reading.outcome == "answered" else ""
+    if opening := _OPENING.match(answer):
         return opening[1]
-    if (statement := _THERE_IS.match(text)) and not _HEDGE.search(text):
-        return "no" if statement["no"] else "yes"
-    return None
+    if _THERE_IS_NO.match(answer):
+        return "no"
+    return "yes" if _THERE_IS.match(answer) and not _HEDGE.search(answer) else None
 
 
 def official_pope_reading(text: str) -> str:

@@ -33,11 +33,13 @@ def check_fields(by: Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def split(table: Table, rows: Rows, by: Sequence[str]) -> Iterator[tuple[Key, Rows]]:
+def split(
+    table: Table, rows: Rows, by: Sequence[str], *, curves: bool = True
+) -> Iterator[tuple[Key, Rows]]:
     """Groups in order. `by` may also name `confidence_source` and `setup`."""
     if not len(rows):
         return
-    if "corruption" in by:
+    if curves and "corruption" in by:
         rows = _clean_on_every_curve(table, rows)
     columns = {name: column(table, rows, name) for name in by}
     group = combine([each.codes for each in columns.values()], len(rows))

@@ -16,6 +16,7 @@ from askance.engine.report.groups import Group, common
 from askance.engine.report.table import Rows, Table
 
 _UNLABELLED = Section("none", "captions")
+_MOST_WORDINGS = 10  # With more, each image has its own.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def hallucination_groups(table: Table, by: Sequence[str]) -> list[HallucinationG
     found = [
         (section, key, group)
         for section, rows in _sections(table).items()
-        for key, group in split(table, rows, by)
+        for key, group in split(table, rows, with_wording(table, rows, by))
     ]
     groups = []
     for section, key, rows in found:
@@ -73,7 +74,9 @@ def hallucination_comparisons(
         counted = marked[
             np.array([bool(table.marked[each].standard) for each in marked.id], dtype=bool)
         ]
-        for key, first, second, one, other in pair_up(table, counted, field, by, None):
+        for key, first, second, one, other in pair_up(
+            table, counted, field, with_wording(table, rows, by), None
+        ):
             sides = [
                 [marks for each in part.id if (marks := table.marked[each].standard)]
                 for part in (one, other)
@@ -88,17 +91,22 @@ def hallucination_comparisons(
             )
 
 
+def with_wording(table: Table, rows: Rows, by: Sequence[str]) -> Sequence[str]:
+    """A caption's question is its prompt, and prompts are kept apart."""
+    items = (table.items[place] for place in np.unique(rows.item))
+    wordings = {item.question for item in items if item.task == "caption"}
+    return (
+        [*by, "question"]
+        if "prompt" in by and "question" not in by and 1 < len(wordings) <= _MOST_WORDINGS
+        else by
+    )
+
+
 def _sections(table: Table) -> dict[Section, Rows]:
-    """A failed trial has no marks, and takes its section from the other answers to its item."""
-    rows, of_item = table.rows, dict[int, tuple[Section, ...]]()
-    for answer_id, item in (
-        zip(rows.id.tolist(), rows.item.tolist(), strict=True) if table.marked else ()
-    ):
-        if answer_id in table.marked:
-            of_item[item] = table.marked[answer_id].sections
+    rows = table.rows
     times = defaultdict[Section, Codes](lambda: np.zeros(len(table.items), dtype=np.intp))
     for place, item in enumerate(table.items):
-        for section in of_item.get(place, (_UNLABELLED,) * (item.task == "caption")):
+        for section in table.sections[place] or (_UNLABELLED,) * (item.task == "caption"):
             times[section][place] += 1
     return {
         section: rows[np.repeat(np.arange(len(rows)), counts[rows.item])]

@@ -10,7 +10,7 @@ import numpy as np
 
 from askance.engine.grading.rules import true_count
 from askance.engine.hallucination.answers import AnswerMarker
-from askance.engine.hallucination.marking import Marked
+from askance.engine.hallucination.marking import Marked, Section
 from askance.engine.metrics.bootstrap import Codes, Flags, Floats
 from askance.engine.report.graders import GraderAgreement, grader_agreement
 from askance.engine.report.variants import variant_labels
@@ -81,6 +81,8 @@ class Table:
     variants: list[str]
     corruptions: list[str]
     agreement: list[GraderAgreement]
+    sections: list[tuple[Section, ...]]
+    """For each item, the parts of a hallucination benchmark that it belongs to."""
     marked: dict[int, Marked]
     """By answer id, for the answers that belong to a hallucination benchmark."""
 
@@ -140,6 +142,7 @@ def load_table(store: Store) -> Table:
     )
     labels = variant_labels(setups)
     variants = [labels[each.id] for each in setups]
+    marker = AnswerMarker(store)
     agreement = grader_agreement(store.grades.opinions())
     return Table(
         rows,
@@ -148,7 +151,8 @@ def load_table(store: Store) -> Table:
         variants,
         list(codes["corruption"]),
         agreement,
-        AnswerMarker(store).all(all_items),
+        [*map(marker.sections, items)],
+        marker.all(all_items),
     )
 
 

@@ -15,7 +15,7 @@ from askance.engine.text import one_line
 from askance.tui.widgets import answer_text as show
 from askance.tui.widgets.picture import PictureView
 
-_LEGEND = "✓ in the image · ✗ invented · ∅ overruled: no such mention · + overruled: it is there"
+_LEGEND = "✓ in the image · ✗ invented · overruled as ∅ no mention, or + there"
 
 
 class MentionsScreen(ModalScreen[None]):
