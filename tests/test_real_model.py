@@ -100,3 +100,40 @@ async def test_a_sample_depends_on_its_seed_alone():
         ).text
 
     assert await sample(1) == await sample(1) != await sample(2)
+
+
+def test_a_model_with_no_adapter_answers_and_says_why_it_cannot_be_masked(askance, cat, tmp_path):
+    import transformers as t
+
+    tokenizer = t.AutoTokenizer.from_pretrained(locate(REPOSITORY, None).folder)
+    sizes = {
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+    }
+    config = t.LlavaConfig(
+        vision_config=t.CLIPVisionConfig(image_size=32, patch_size=8, **sizes),
+        text_config=t.LlamaConfig(vocab_size=len(tokenizer), **sizes),
+        image_token_index=tokenizer.convert_tokens_to_ids("<image>"),
+    )
+    t.LlavaForConditionalGeneration(config).save_pretrained(tmp_path / "tiny")
+    images = t.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32)
+    template = "{% for part in messages[0].content %}{{ part.text or '<image>' }}{% endfor %}"
+    t.LlavaProcessor(
+        images, tokenizer, 8, "default", template, num_additional_image_tokens=1
+    ).save_pretrained(tmp_path / "tiny")
+    command = [
+        "run",
+        "--dataset",
+        cat,
+        "--question",
+        "What?",
+        "--model",
+        "hf/tiny",
+        "--severity",
+        0,
+    ]
+    assert askance(*command, "--max-tokens", 3).out.startswith("1 new answer")
+    assert json.loads(askance("export", "--format", "jsonl").out)["outcome"] == "truncated"
+    assert "no adapter" in askance(*command, "--mask", "probe").err
