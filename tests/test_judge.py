@@ -45,6 +45,15 @@ def test_a_judge_grades_each_case_once_and_blind(askance, study, script, four_ca
     assert askance(*JUDGE).out.startswith("0 grades") and len(script.requests) == 4
 
 
+def test_a_report_says_when_it_rests_on_a_judges_grades(askance, study, four_cases):
+    waiting = study.desk.queue(Pile())
+    assert "judge" not in askance("report").out
+    askance(*JUDGE)
+    assert "a judge model's" in askance("report").out
+    study.desk.grade(study.answer(waiting[0]), "correct")
+    assert study.report().calibration[0].judged == 3
+
+
 def test_prose_leaves_the_answer_ungraded_and_is_not_paid_for_twice(
     askance, study, script, four_cases
 ):

@@ -32,6 +32,8 @@ class Group:
     key: Key
     tally: Tally
     refusal_rate: Estimate
+    judged: int
+    """How many of the answers have a judge model's grade, and no person's."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,11 @@ class CountingGroup(Group):
     unanswerable_declined: Estimate
 
 
-def common(key: Key, rows: Rows) -> tuple[Key, Tally, Estimate]:
+def common(key: Key, rows: Rows) -> tuple[Key, Tally, Estimate, int]:
     apart = [int(rows.ended(each).sum()) for each in ("blocked", "truncated", "empty", "failed")]
     counts = int(rows.attempted.sum()), int(rows.declined.sum())
     tally = Tally(len(rows), len(np.unique(rows.image)), *counts, *apart)
-    return key, tally, _refusals(rows)
+    return key, tally, _refusals(rows), int(rows.judged.sum())
 
 
 def calibration_group(

@@ -122,6 +122,7 @@ def calibration_sheet(groups: Sequence[CalibrationGroup], graded_only: bool) -> 
         notes.append("Exact matching: text that matches no reference counts as wrong.")
     if any(group.with_confidence < group.tally.attempted for group in groups):
         notes.append("Some answers have no readable confidence, and count in accuracy only.")
+    notes += _judge_notes(groups)
     figures = _ANSWERS | _CALIBRATION | _REFUSED
     return make_sheet("Calibration", groups, _source_keys(groups), figures, _APART, notes)
 
@@ -132,10 +133,16 @@ def counting_sheet(groups: Sequence[CountingGroup], *, brief: bool = False) -> S
         notes.append(
             "Bare: gave no interval. No truth: unanswerable questions, and the share refused."
         )
+    notes += _judge_notes(groups)
     optional = _APART if brief else _BARE | _APART
     return make_sheet(
         "Counting", groups, _source_keys(groups), _ANSWERS | _COUNTING | _REFUSED, optional, notes
     )
+
+
+def _judge_notes(groups: Sequence[Group]) -> list[str]:
+    judged = any(group.judged for group in groups)
+    return ["Some grades are a judge model's, not a person's."] if judged else []
 
 
 def remarks(report: Report) -> list[str]:

@@ -21,7 +21,7 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 VERDICTS: tuple[Verdict | None, ...] = (None, *get_args(Verdict))
 CONFIDENCE_SOURCES: tuple[ConfidenceSource, ...] = get_args(ConfidenceSource)
 
-_CODED = ("item_id", "setup_id", "corruption", "outcome", "verdict")
+_CODED = ("item_id", "setup_id", "corruption", "outcome", "verdict", "graded_by")
 _WHOLE = ("id", "severity", "seed")
 _REAL = ("confidence", "token_confidence", "agreement", "low", "high", "soft_accuracy")
 _ROWS_AT_ONCE = 50_000
@@ -40,6 +40,7 @@ class Rows:
     seed: Codes
     outcome: Codes
     verdict: Codes
+    judged: Flags
     confidences: Floats  # [answers, CONFIDENCE_SOURCES]
     low: Floats
     high: Floats
@@ -105,6 +106,7 @@ def load_table(store: Store) -> Table:
     codes: dict[str, dict[Any, int]] = {name: {} for name in _CODED}
     codes["outcome"] = {name: code for code, name in enumerate(OUTCOMES)}
     codes["verdict"] = {name: code for code, name in enumerate(VERDICTS)}
+    codes["graded_by"] = {"judge": 0}
     names = (*_CODED, *_WHOLE, *_REAL)
     parts: dict[str, list[Any]] = {name: [_array(name, (), codes)] for name in names}
     scan = store.answers.columns(names)
@@ -130,6 +132,7 @@ def load_table(store: Store) -> Table:
         seed=column["seed"],
         outcome=column["outcome"],
         verdict=column["verdict"],
+        judged=column["graded_by"] == codes["graded_by"]["judge"],
         confidences=np.column_stack([column[name] for name in _REAL[:3]]),
         low=column["low"],
         high=column["high"],
