@@ -96,14 +96,10 @@ def _chair(answer: Answer, marks: Marks) -> dict[str, Any]:
 
 def _amber(answer: Answer) -> str:
     """AMBER's code accepts exactly "Yes" and "No"."""
+    if answer.item.task == "caption":
+        return answer.reading.answer
     said = answer.item.task == "yesno" and read_yes_no(answer.text)
-    return (
-        said.capitalize()
-        if said
-        else answer.reading.answer
-        if answer.item.task == "caption"
-        else answer.text
-    )
+    return said.capitalize() if said else answer.text
 
 
 def _pope(stem: str, answers: list[Answer]) -> Iterator[tuple[str, str]]:

@@ -145,7 +145,7 @@ def _brief(answer: Answer) -> str:
 
 
 def _limit(model: Model) -> int:
-    return model.choice.max_tokens or model.answer_tokens + model.reasoning_tokens
+    return model.token_limit(model.answer_tokens)
 
 
 def _ruling_key(model: Model, answer: Answer) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from askance.engine.hallucination.marks import Marks, Mention, Rulings
+from askance.engine.hallucination.marks import Marks, Mention, Rulings, caption_counts
 from askance.engine.hallucination.words import TOKEN, WORDNET_QUIRKS, is_noun, singular
 from askance.engine.metrics.bootstrap import Floats, divided
 
@@ -58,17 +58,11 @@ class Associations:
                 covered.update(near := _first_similar(noun, true_words))
                 invented = not near
             mentions.append(Mention(start, end, noun, invented))
-        wrong = sum(mention.hallucinated for mention in mentions)
-        counts = {
-            "captions": 1,
-            "hallucinating": int(wrong > 0),
-            "mentions": len(mentions),
-            "invented": wrong,
+        counts = caption_counts(mentions, length) | {
             "named_rightly": len(covered),
             "present": len(truth),
             "tempted": len(tempted),
             "tempting": len(tempting),
-            "length": length,
         }
         missed = tuple(name for place, name in enumerate(truth) if place not in covered)
         return Marks(counts, tuple(mentions), missed)

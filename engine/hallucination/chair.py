@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from askance.engine.errors import AskanceError
-from askance.engine.hallucination.marks import Marks, Mention, Rulings
+from askance.engine.hallucination.marks import Marks, Mention, Rulings, caption_counts
 from askance.engine.hallucination.words import TOKEN, WORDNET_QUIRKS, as_verb, singular
 from askance.engine.metrics.bootstrap import Floats, divided
 
@@ -56,16 +56,10 @@ class Synonyms:
             truth = truth | {kind for start, _, kind in found if rulings.get(start) == "present"}
         mentions = tuple(Mention(start, end, kind, kind not in truth) for start, end, kind in found)
         named = {mention.object for mention in mentions}
-        invented = sum(mention.hallucinated for mention in mentions)
-        counts = {
-            "captions": 1,
-            "hallucinating": int(invented > 0),
-            "mentions": len(mentions),
-            "invented": invented,
+        counts = caption_counts(mentions, length) | {
             "named": len(named),
             "named_rightly": len(named & truth),
             "present": len(truth),
-            "length": length,
         }
         return Marks(counts, mentions, tuple(sorted(truth - named)))
 

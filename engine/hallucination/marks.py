@@ -1,6 +1,6 @@
 """What a scorer finds in one reply."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,3 +25,15 @@ class Marks:
     mentions: tuple[Mention, ...] = ()
     missed: tuple[str, ...] = ()
     """Objects in the image that the caption leaves out."""
+
+
+def caption_counts(mentions: Sequence[Mention], length: int) -> dict[str, int]:
+    """The counts that CHAIR and AMBER share."""
+    invented = sum(mention.hallucinated for mention in mentions)
+    return {
+        "captions": 1,
+        "hallucinating": int(invented > 0),
+        "mentions": len(mentions),
+        "invented": invented,
+        "length": length,
+    }

@@ -81,6 +81,10 @@ class Model(ABC):
     async def ask(self, request: Request) -> Reply:
         """One attempt. Failures are raised as the errors in `failures`."""
 
+    def token_limit(self, visible: int) -> int:
+        """The user's limit, or else room for a reply of `visible` tokens and for reasoning."""
+        return self.choice.max_tokens or visible + self.reasoning_tokens
+
     def check_ready(self) -> None:  # noqa: B027
         """Raise if something that requests will need is missing."""
 

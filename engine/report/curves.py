@@ -17,11 +17,14 @@ G = TypeVar("G", bound=Group)
 
 @dataclass(frozen=True)
 class Curve(Generic[G]):
-    key: Key
     points: list[G]
     overall: G
     """All of the curve's severities together."""
     line: Line | None
+
+    @property
+    def key(self) -> Key:
+        return self.overall.key
 
     @property
     def severities(self) -> list[int]:
@@ -60,8 +63,7 @@ def _join(points: list[G], overall: list[G], trends: list[Trend]) -> list[Curve[
     for point in points:
         members[_curve_of(point)].append(point)
     return [
-        Curve(whole.key, members[_curve_of(whole)], whole, lines.get(_curve_of(whole)))
-        for whole in overall
+        Curve(members[_curve_of(whole)], whole, lines.get(_curve_of(whole))) for whole in overall
     ]
 
 

@@ -157,12 +157,14 @@ def remarks(report: Report) -> list[str]:
     return found
 
 
+def source_key(group: Group | Trend) -> Key:
+    """The group's key, with its kind of confidence if it has one."""
+    source = getattr(group, "confidence_source", None)
+    return group.key | ({"confidence from": SOURCE_NAMES[source]} if source else {})
+
+
 def _source_keys(groups: Sequence[Group | Trend]) -> list[Key]:
-    sources = [getattr(group, "confidence_source", None) for group in groups]
-    return [
-        group.key | ({"confidence from": SOURCE_NAMES[source]} if source else {})
-        for group, source in zip(groups, sources, strict=True)
-    ]
+    return [source_key(group) for group in groups]
 
 
 def _trend_sheet(trends: Sequence[Trend]) -> Sheet:

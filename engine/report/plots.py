@@ -12,7 +12,7 @@ from askance.engine.report.curves import Curve, Curves
 from askance.engine.report.groups import CalibrationGroup, CountingGroup
 from askance.engine.report.hallucination import HallucinationGroup
 from askance.engine.report.hallucination_layout import FIGURE_NAMES
-from askance.engine.report.layout import SOURCE_NAMES
+from askance.engine.report.layout import source_key
 from askance.engine.report.sheet import describe_keys
 from askance.engine.text import one_line
 from askance.store.records import Interval
@@ -105,8 +105,7 @@ def overview(curves: Curves) -> list[tuple[str, list[Plot]]]:
 
 
 def curve_key(curve: Curve[Any]) -> dict[str, Any]:
-    source = getattr(curve.overall, "confidence_source", None)
-    return curve.key | ({"confidence from": SOURCE_NAMES[source]} if source else {})
+    return source_key(curve.overall)
 
 
 def _rivals(

@@ -109,4 +109,4 @@ def _token_limit(model: Model, prompt: Prompt) -> int:
         if prompt == CAPTION_PROMPT
         else max(model.answer_tokens, prompt.reply_tokens)
     )
-    return model.choice.max_tokens or visible + model.reasoning_tokens
+    return model.token_limit(visible)
