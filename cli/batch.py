@@ -69,7 +69,7 @@ def _plan(study: Study, design: Design) -> Plan:
         plan = study.plan(design, monitor=monitor)
     for problem in plan.skipped:
         tell(f"Skipped {problem}")
-    for note in plan.notes:
+    for note in [*plan.notes, *plan.origins]:
         tell(note)
     return plan
 

@@ -18,6 +18,7 @@ from askance.cli.commands import (
     grade,
     import_,
     judge,
+    maps,
     mask,
     report,
     run,
@@ -43,6 +44,7 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "score": score.score,
     "corrupt": corrupt.corrupt,
     "mask": mask.mask,
+    "maps": maps.maps,
     "example": example.example,
     "doctor": doctor.doctor,
 }

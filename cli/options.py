@@ -20,9 +20,26 @@ Device = Annotated[str | None, Option(help="cuda, mps or cpu.  [default: the fas
 Precision = Annotated[
     str | None, Option(help="bfloat16, float16 or float32.  [default: by the hardware]")
 ]
-Steps = Annotated[int | None, Option(help="PGD's steps (200), or the probe's draws (4).")]
+Preset = Annotated[
+    str | None, Option(help="Published settings, such as shikra-7b.  [default: by the model]")
+]
+LocalModel = Annotated[str | None, Option(help="[default: hf/HuggingFaceTB/SmolVLM-500M-Instruct]")]
+Steps = Annotated[
+    str | None,
+    Option(metavar="N", help="PGD's steps (200), the probe's draws (4), dropout's passes (1000)."),
+]
+Budget = Annotated[
+    str | None, Option(metavar="K", help="The largest change to a pixel, of 255.  [default: 3]")
+]
 Threshold = Annotated[
-    float | None, Option(help="Mask tokens this many standard deviations above the mean (1.1).")
+    str | None,
+    Option(metavar="Z", help="Mask tokens this many standard deviations above the image's mean."),
+]
+SourceLayers = Annotated[
+    str | None, Option(metavar="A-B", help="The encoder's layers that the map is read from.")
+]
+MaskingLayers = Annotated[
+    str | None, Option(metavar="A-B", help="The encoder's layers in which tokens are masked.")
 ]
 BaseUrl = Annotated[
     str | None, Option(help="The server of compatible/ models, such as http://localhost:8000/v1")
@@ -47,3 +64,9 @@ Data = Annotated[
     str | None, Option(metavar="DIR", help="A benchmark's official files, instead of a download.")
 ]
 Images = Annotated[str | None, Option(metavar="DIR", help="Where a benchmark's images are.")]
+Draws = Annotated[str | None, Option(metavar="N", help="The probe's draws, whatever --steps is.")]
+Passes = Annotated[str | None, Option(metavar="N", help="Dropout's passes, whatever --steps is.")]
+Limit = Annotated[int | None, Option(help="A seeded subset of this many items.")]
+Ids = Annotated[str | None, Option(help="Only these items, by id or image name.")]
+Corruption = Annotated[str, Option(help="Applied if --severity is above 0.")]
+Severity = Annotated[int, Option(help="0 (clean) to 5.")]

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from typing import Self
 
 from askance.engine.errors import StoppedError
 
@@ -20,6 +21,13 @@ class Monitor:
     def __init__(self) -> None:
         self.activity: Activity | None = None
         self._stop = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Work that outlives the block, as after Ctrl-C, is no longer wanted."""
+        self.stop()
 
     @property
     def stopped(self) -> bool:

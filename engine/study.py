@@ -19,11 +19,12 @@ from askance.engine.report.grouping import DEFAULT_BY
 from askance.engine.report.provenance import provenance
 from askance.engine.report.report import Report, View, build_report
 from askance.engine.report.table import Table, load_table
-from askance.engine.running.pairing import Pair, plan_pair, read_pair
+from askance.engine.running.pairing import Pair, PairChoice, plan_pair, read_pair
 from askance.engine.running.plan import Plan
 from askance.engine.running.planning import make_plan
 from askance.engine.running.progress import Progress
 from askance.engine.running.run import Run
+from askance.engine.running.survey import Survey, survey_maps
 from askance.store.file import Store
 from askance.store.records import Answer, Condition
 
@@ -71,12 +72,22 @@ class Study:
             run.stop()
         return run.progress
 
-    def plan_pair(self, answer: Answer, estimator: str) -> Plan:
+    def plan_pair(self, answer: Answer, choice: PairChoice) -> Plan:
         """A plan for the answer's trial with and without a mask."""
-        return plan_pair(self._store, answer, estimator)
+        return plan_pair(self._store, answer, choice)
 
     def pair(self, plan: Plan) -> Pair:
         return read_pair(self._store, self._gallery, plan)
+
+    def survey_maps(
+        self,
+        design: Design,
+        seeds: int = 2,
+        gauge: str | None = None,
+        monitor: Monitor | None = None,
+    ) -> Survey:
+        """The maps of the design's images by each of its masks, estimated where not yet stored."""
+        return survey_maps(self._store.catalog, design, seeds, gauge, monitor or Monitor())
 
     def revision(self) -> object:
         """A value that changes whenever the file does, whichever process wrote to it."""

@@ -78,6 +78,9 @@ CREATE TABLE answers (
     text TEXT NOT NULL,
     follow_up TEXT,
     map_key TEXT,
+    masked_fraction REAL,
+    uncertainty REAL,
+    mask_seconds REAL,
     error TEXT,
     model_version TEXT,
     cost REAL,
@@ -129,7 +132,7 @@ SELECT answers.id, dataset, items.name AS item, image, question, task, reference
         WHERE answer_id = answers.id AND kind = 'note') AS note,
     (SELECT '[' || coalesce(group_concat(remarks.text), '') || ']' FROM remarks
         WHERE answer_id = answers.id AND kind = 'ruling') AS rulings,
-    error, model_version, cost, seconds, created,
+    masked_fraction, uncertainty, mask_seconds, error, model_version, cost, seconds, created,
     labels, final_rule, confidence_source, image_size, settings, source, item_id, trial
 FROM answers
 JOIN items ON items.id = item_id

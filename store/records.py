@@ -105,6 +105,11 @@ class NewAnswer:
     token_confidence: float | None = None
     agreement: float | None = None
     map_key: str | None = None
+    masked_fraction: float | None = None
+    uncertainty: float | None = None
+    """The level of the image's map, before scaling."""
+    mask_seconds: float | None = None
+    """What the map took to estimate. Answers that share a map all carry it."""
     error: str | None = None
     model_version: str | None = None
     cost: float | None = None

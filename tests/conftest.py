@@ -1,4 +1,5 @@
 import os
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -64,3 +65,22 @@ def vendors(monkeypatch):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Makes a tiny model from one of the builders in `support.tiny`, on the GPU if there is one."""
+    import torch
+
+    from tests.support.local import Tiny
+    from tests.support.tiny import save
+
+    # cuDNN's default would round a float32 convolution to ten bits.
+    torch.backends.cudnn.allow_tf32 = False
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+
+    @cache
+    def folder(build):
+        return save(build, tmp_path_factory.mktemp(build.__name__))
+
+    return cache(lambda build, **options: Tiny(folder(build), **{"device": device} | options))

@@ -18,6 +18,7 @@ class Choices:
     severities: list[int] = field(default_factory=lambda: [0, 3, 5])
     models: list[str] = field(default_factory=lambda: [DEFAULT_MODEL])
     masks: list[str] = field(default_factory=lambda: ["none"])
+    decoders: list[str] = field(default_factory=lambda: ["greedy"])
     question: str = ""
     task: Task = "open"
     base_url: str = ""
@@ -41,6 +42,6 @@ class Choices:
         return dataset.asking(self.question, self.task) if self.question.strip() else dataset
 
     def design(self) -> Design:
-        names = ("corruptions", "severities", "models", "masks", "max_cost")
+        names = ("corruptions", "severities", "models", "masks", "decoders", "max_cost")
         server = {"base_url": self.base_url.strip() or None} if self.needs_server else {}
         return checked(Design, {name: getattr(self, name) for name in names} | server)

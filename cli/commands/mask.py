@@ -14,14 +14,18 @@ def mask(
     output: Annotated[
         Path | None, Option("--output", "-o", help="Draw the map over the image, as a PNG file.")
     ] = None,
-    model: Annotated[
-        str | None, Option(help="[default: hf/HuggingFaceTB/SmolVLM-500M-Instruct]")
+    model: options.LocalModel = None,
+    estimator: Annotated[
+        str | None,
+        Option(help="pgd, probe, dropout, random or flat.  [default: pgd on CUDA, else probe]"),
     ] = None,
-    estimator: Annotated[str, Option(help="probe (quick), or pgd (the paper's).")] = "probe",
     steps: options.Steps = None,
+    budget: options.Budget = None,
+    source_layers: options.SourceLayers = None,
     threshold: options.Threshold = None,
-    corruption: Annotated[str, Option(help="Applied if --severity is above 0.")] = "gaussian_noise",
-    severity: Annotated[int, Option(help="0 (clean) to 5.")] = 0,
+    preset: options.Preset = None,
+    corruption: options.Corruption = "gaussian_noise",
+    severity: options.Severity = 0,
     seed: Annotated[int | None, Option(help="Seeds the corruption and the estimate.")] = None,
     image_size: options.ImageSize = None,
     tiles: options.Tiles = None,
@@ -30,35 +34,46 @@ def mask(
     json: options.Json = False,
 ) -> None:
     """Map which visual tokens a local model is uncertain of."""
-    from askance.cli.output import check_target, print_json, replacing
+    import asyncio
+
+    from askance.cli.output import check_target, print_json, replacing, tell
     from askance.cli.progress import watching
     from askance.engine.design.design import checked
-    from askance.engine.design.options import MaskOptions, ModelChoice
+    from askance.engine.design.options import ModelChoice
     from askance.engine.images.single import corrupted_picture
+    from askance.engine.masking.options import MaskOptions
     from askance.engine.masking.overlay import draw_overlay
+    from askance.engine.masking.settings import choose_mask
     from askance.engine.models.registry import make_model
     from askance.engine.monitor import Monitor
+    from askance.engine.running.map_store import MapStore
 
     if output:
         check_target(output, image, suffix=".png")
     picture = corrupted_picture(image, corruption, severity, seed, image_size)
-    wanted = checked(MaskOptions, {"steps": steps, "threshold": threshold, "seed": seed})
-    choice = {"name": model, "tiles": tiles, "device": device, "precision": precision}
-    monitor = Monitor()
-    with watching(monitor):
+    given = {"steps": steps, "budget": budget, "source_layers": source_layers}
+    wanted = checked(MaskOptions, given | {"threshold": threshold, "seed": seed})
+    runtime = {"tiles": tiles, "device": device, "precision": precision}
+    with Monitor() as monitor, watching(monitor):
         monitor.report("Checking the model")
-        local = make_model(checked(ModelChoice, choice))
-        settings = local.mask_settings(estimator.lower(), wanted)
-        uncertainty = local.uncertainty(picture, settings.map, monitor)
+        local = make_model(checked(ModelChoice, runtime | {"name": model, "preset": preset}))
+        chosen = choose_mask(estimator and estimator.lower(), wanted, local.mask_defaults("greedy"))
+        settings = chosen.settings
+        found = asyncio.run(MapStore(None, monitor).get(local, picture, settings.map))
     if output:
         with replacing(output) as path:
-            path.write_bytes(draw_overlay(picture, uncertainty, settings.threshold).to_png())
-    fraction = uncertainty.masked_fraction(settings.threshold)
+            path.write_bytes(draw_overlay(picture, found, settings).to_png())
+    name, fraction = settings.map.name, found.masked_fraction(settings.threshold)
     if json:
-        measured = {"masked_fraction": fraction, "seconds": uncertainty.seconds}
-        used = {"threshold": settings.threshold, "masking_layers": settings.masking_layers}
         print_json(
-            asdict(settings.map) | measured | used | {"model": local.name} | local.settings()
+            asdict(settings.map)
+            | {"estimator": name, "masked_fraction": fraction, "seconds": found.seconds}
+            | {"matched_to": settings.map.control and settings.map.estimator}
+            | {"uncertainty": found.level, "threshold": settings.threshold}
+            | asdict(settings.treatment)
+            | {"origins": chosen.origins, "model": local.name}
+            | local.settings()
         )
     else:
-        print(f"{estimator} masks {fraction:.1%} of the tokens ({uncertainty.seconds:.1f} s).")
+        tell(f"{local.name}: {chosen.describe()}.")
+        print(f"{name} masks {fraction:.1%} of the tokens ({found.seconds:.1f} s).")

@@ -19,7 +19,7 @@ def report(
         ),
     ] = None,
     compare: Annotated[
-        str | None, Option(help="Paired differences by model, prompt, mask or confidence.")
+        str | None, Option(help="Paired differences by model, prompt, mask, decoder or confidence.")
     ] = None,
     confidence: Annotated[
         str | None, Option(help="stated, token or agreement.  [default: each model's own kind]")

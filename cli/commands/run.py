@@ -18,8 +18,8 @@ def run(
     task: Annotated[
         str | None, Option(help="open, yesno, count or caption: --question's task, or a filter.")
     ] = None,
-    limit: Annotated[int | None, Option(help="A seeded subset of this many items.")] = None,
-    ids: Annotated[str | None, Option(help="Only these items, by id or image name.")] = None,
+    limit: options.Limit = None,
+    ids: options.Ids = None,
     final_rule: Annotated[
         str | None,
         Option(help="Text that matches no reference is wrong (exact), or to grade (queue)."),
@@ -45,10 +45,34 @@ def run(
     ] = None,
     template: Annotated[str | None, Option(help="Your own prompt, with {question} in it.")] = None,
     samples: Annotated[int | None, Option(help="For the agreement prompt.  [default: 5]")] = None,
-    mask: Annotated[str | None, Option(help="none, probe or pgd.  [default: none]")] = None,
+    mask: Annotated[
+        str | None, Option(help="none, probe, pgd, dropout, random or flat.  [default: none]")
+    ] = None,
     steps: options.Steps = None,
+    draws: options.Draws = None,
+    passes: options.Passes = None,
+    budget: options.Budget = None,
+    source_layers: options.SourceLayers = None,
+    masking_layers: options.MaskingLayers = None,
     threshold: options.Threshold = None,
-    decoder: Annotated[str | None, Option(help="[default: greedy]")] = None,
+    site: Annotated[
+        str | None,
+        Option(help="Mask at attention (the default), projection, mlp, input or output."),
+    ] = None,
+    keep: Annotated[
+        str | None, Option(metavar="FACTOR", help="Soft masking: scale rows by this, not by 0.")
+    ] = None,
+    decoder: Annotated[
+        str | None,
+        Option(help="greedy, sample, beam, opera, vcd, pai or devils.  [default: greedy]"),
+    ] = None,
+    decoding: Annotated[
+        str | None, Option(help="Decoders' settings, such as vcd.alpha=0.5,pai.layers=3-20.")
+    ] = None,
+    preset: options.Preset = None,
+    batch_size: Annotated[
+        int | None, Option(help="A local model's rows in a pass.  [default: 64; 128 on a GPU]")
+    ] = None,
     seed: options.Seed = None,
     image_size: options.ImageSize = None,
     max_tokens: options.MaxTokens = None,
@@ -71,10 +95,11 @@ def run(
 ) -> int:
     """Ask models about corrupted images. Running it again resumes.
 
-    Lists are comma-separated. Exits with 3 if some trials are left unanswered.
+    Lists are comma-separated, and a list of masking settings is a sweep.
+    Exits with 3 if some trials are left unanswered.
     """
     from askance.cli.batch import run_batch
-    from askance.engine.design.design import Design, overridden, read_design
+    from askance.engine.design.design import Design, overridden, read_design, with_decoding
 
     design = overridden(
         read_design(study_file) if study_file else Design(),
@@ -92,6 +117,8 @@ def run(
             "image_size": image_size,
             "max_tokens": max_tokens,
             "tiles": tiles,
+            "preset": preset,
+            "batch_size": batch_size,
             "device": device,
             "precision": precision,
             "temperature": temperature,
@@ -112,11 +139,21 @@ def run(
             "data": data,
             "images": images,
         },
-        masking={"steps": steps, "threshold": threshold},
+        masking={
+            "steps": steps,
+            "draws": draws,
+            "passes": passes,
+            "budget": budget,
+            "source_layers": source_layers,
+            "masking_layers": masking_layers,
+            "threshold": threshold,
+            "site": site,
+            "keep": keep,
+        },
         limits={
             "concurrency": concurrency,
             "requests_per_minute": requests_per_minute,
             "timeout": timeout,
         },
     )
-    return run_batch(design, db, dry_run=dry_run, confirmed=yes)
+    return run_batch(with_decoding(design, decoding or ""), db, dry_run=dry_run, confirmed=yes)

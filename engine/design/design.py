@@ -15,10 +15,10 @@ from pydantic import (
     ValidationError,
 )
 
+from askance.engine.decoding.catalog import DECODERS
 from askance.engine.design.options import (
     DatasetChoice,
     Limits,
-    MaskOptions,
     ModelChoice,
     ModelOptions,
     Seed,
@@ -32,12 +32,12 @@ from askance.engine.images.conditions import (
     SEVERITIES,
     corruption_name,
 )
-from askance.engine.masking.settings import ESTIMATORS
+from askance.engine.masking.options import MaskOptions, swept
+from askance.engine.masking.settings import MASK_NAMES
 
 DEFAULT_IMAGE_SIZE = 640
 MAX_IMAGE_SIZE = 4096
-MASKS = ("none", *ESTIMATORS)
-DECODERS = ("greedy",)
+MASKS = ("none", *MASK_NAMES)
 
 Checked = TypeVar("Checked", bound=BaseModel)
 
@@ -77,6 +77,15 @@ def _among(kind: str, known: tuple[str, ...]) -> Callable[[Any], list[str]]:
     return convert
 
 
+def _decoder_settings(tables: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Only the settings that were given, so that a model's preset can supply the rest."""
+    names = _among("decoder", (*DECODERS,))(list(tables))
+    return {
+        name: checked(DECODERS[name], table).model_dump(exclude_unset=True)
+        for name, table in zip(names, tables.values(), strict=True)
+    }
+
+
 def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     if not values:
         raise ValueError("choose at least one")
@@ -89,7 +98,7 @@ ImageSize = Annotated[int, Field(ge=32, le=MAX_IMAGE_SIZE)]
 
 
 class Design(ModelOptions):
-    """Every data set is crossed with every condition, model, prompt and mask."""
+    """Every data set is crossed with every condition, model, decoder, mask and prompt."""
 
     datasets: Annotated[_Some[DatasetChoice], BeforeValidator(_tables("path"))] = (DatasetChoice(),)
     models: Annotated[_Some[ModelChoice], BeforeValidator(_tables("name"))] = (ModelChoice(),)
@@ -97,10 +106,11 @@ class Design(ModelOptions):
     severities: Annotated[_Some[int], BeforeValidator(_severities)] = SEVERITIES
     prompts: Annotated[_Some[str], BeforeValidator(listed)] = ("default",)
     masks: Annotated[_Some[str], BeforeValidator(_among("mask", MASKS))] = ("none",)
-    decoders: Annotated[_Some[str], BeforeValidator(_among("decoder", DECODERS))] = DECODERS
+    decoders: Annotated[_Some[str], BeforeValidator(_among("decoder", (*DECODERS,)))] = ("greedy",)
     templates: dict[str, Template] = {}
     samples: Annotated[int, Field(ge=2, le=100)] | None = None
-    masking: MaskOptions = MaskOptions()
+    masking: Annotated[_Some[MaskOptions], BeforeValidator(swept)] = (MaskOptions(),)
+    decoding: Annotated[dict[str, dict[str, Any]], AfterValidator(_decoder_settings)] = {}
     image_size: ImageSize = DEFAULT_IMAGE_SIZE
     seed: Seed = 0
     max_cost: NonNegativeFloat | None = None
@@ -117,6 +127,17 @@ def checked(kind: type[Checked], fields: Mapping[str, Any]) -> Checked:
         place = ".".join(part for part in first["loc"] if isinstance(part, str))
         reason = first["msg"].removeprefix("Value error, ")
         raise AskanceError(f"{place}: {reason[0].lower()}{reason[1:]}.") from error
+
+
+def with_decoding(design: Design, settings: str) -> Design:
+    """The design with text such as "vcd.alpha=0.5,pai.layers=3-20" laid over its decoders."""
+    tables = {name: dict(table) for name, table in design.decoding.items()}
+    for setting in listed(settings):
+        match = re.fullmatch(r"(\w+)\.([\w-]+) *= *(.+)", setting.lower())
+        if not match:
+            raise AskanceError(f"Write {setting!r} as DECODER.SETTING=VALUE, such as vcd.alpha=1.")
+        tables.setdefault(match[1], {})[match[2].replace("-", "_")] = match[3]
+    return overridden(design, {"decoding": tables})
 
 
 def overridden(design: Design, fields: Mapping[str, Any], **parts: Mapping[str, Any]) -> Design:

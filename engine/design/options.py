@@ -1,5 +1,6 @@
-"""The parts of a design: data sets, models and masking."""
+"""The parts of a design: data sets, models and prompts."""
 
+import math
 import re
 from typing import Annotated, Any, Literal, get_args
 
@@ -22,7 +23,9 @@ TASKS: tuple[Task, ...] = get_args(Task)
 
 
 def _split_layers(value: object) -> object:
-    if isinstance(value, str | int) and (match := re.fullmatch(r"(\d+)(?:-(\d+))?", str(value))):
+    if isinstance(value, str | int) and (
+        match := re.fullmatch(r"(\d+)(?: ?[-–] ?(\d+))?", str(value))
+    ):
         return match[1], match[2] or match[1]
     return value
 
@@ -52,8 +55,13 @@ def _has_question(template: str) -> str:
 
 Layers = tuple[int, int]
 """The first and the last layer, counted from 1, both included."""
-_LayersField = Annotated[Layers, BeforeValidator(_split_layers), AfterValidator(_ordered)]
+LayersField = Annotated[Layers, BeforeValidator(_split_layers), AfterValidator(_ordered)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def scaled_layers(layers: Layers, of_depth: int, to_depth: int) -> Layers:
+    """The layers that lie as deep in another network."""
+    return math.ceil(layers[0] * to_depth / of_depth), math.ceil(layers[1] * to_depth / of_depth)
 
 
 class Options(BaseModel):
@@ -68,17 +76,6 @@ class Options(BaseModel):
             if name not in cls.model_fields:
                 raise unknown("field", name, cls.model_fields)
         return fields
-
-
-class MaskOptions(Options):
-    """None leaves a setting to the estimator or the model."""
-
-    steps: PositiveInt | None = None
-    budget: Annotated[float, Field(gt=0, le=255)] = 3.0
-    source_layers: _LayersField | None = None
-    masking_layers: _LayersField | None = None
-    threshold: float = 1.1
-    seed: Seed = 0
 
 
 class Price(Options):
@@ -109,6 +106,8 @@ class ModelOptions(Options):
 
     max_tokens: PositiveInt | None = None
     tiles: bool | None = None
+    preset: str | None = None
+    batch_size: Annotated[int, Field(ge=1, le=1024)] | None = None
     device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")] | None = None
     precision: Literal["float32", "bfloat16", "float16"] | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None

@@ -17,6 +17,7 @@ COLUMNS = (
     *("text", "follow_up", "outcome", "answer", "confidence", "token_confidence", "agreement"),
     *("interval", "verdict", "graded_by", "grader", "note", "soft_accuracy"),
     *("labels", "rulings", "vocabulary"),
+    *("masked_fraction", "uncertainty", "mask_seconds"),
     *("error", "model_version", "cost", "seconds", "created"),
     *("final_rule", "confidence_source", "image_size", "settings", "source", "item_id", "trial"),
 )

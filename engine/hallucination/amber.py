@@ -1,6 +1,7 @@
 """AMBER (Wang et al., 2023)."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from askance.engine.hallucination.marks import Marks, Mention, Rulings, caption_counts
 from askance.engine.hallucination.words import TOKEN, WORDNET_QUIRKS, is_noun, singular
@@ -103,5 +104,8 @@ def amber_figures(total: Mapping[str, Floats]) -> dict[str, Floats]:
     }
 
 
-def amber_score(chair: Floats, existence_f1: Floats) -> Floats:
+Share = TypeVar("Share", float, Floats)
+
+
+def amber_score(chair: Share, existence_f1: Share) -> Share:
     return (1 - chair + existence_f1) / 2

@@ -1,74 +1,99 @@
-"""Estimates how uncertain each visual token is, from how far a small change moves it."""
+"""Measures how far each visual token moves when the image, or the encoder, is disturbed.
 
-from collections.abc import Callable, Iterator
+Every tile is disturbed by the same seeded draws, so its result does not depend on its batch.
+"""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from askance.engine.masking.attack import GREY_LEVEL, attack
 from askance.engine.masking.encoder import Encoder
 from askance.engine.masking.settings import MapSettings
 
-GREY_LEVEL = 1 / 255
-
-Tick = Callable[[], None]
-Perturber = Callable[[Encoder, Tensor, MapSettings, torch.Generator, Tick], Iterator[Tensor]]
+Report = Callable[[float], None]
+_GPU_TILES_IN_A_PASS = 32
 
 
-def estimate(
-    encoder: Encoder, image: Tensor, settings: MapSettings, progress: Callable[[float], None]
-) -> Tensor:
-    """The map U [tiles, tokens] for an image [tiles, 3, height, width] from 0 to 1."""
+@dataclass(frozen=True, slots=True)
+class Deviations:
+    """From layer 1 on, with the tokens in the layers' own order."""
+
+    moved: Tensor  # [tiles, draws, layers, tokens]
+    lengths: Tensor  # [tiles, layers, tokens], of the undisturbed tokens
+    squared: bool = False
+
+
+@torch.no_grad()
+def measure(encoder: Encoder, tiles: Tensor, settings: MapSettings, report: Report) -> Deviations:
+    """For tiles [tiles, 3, height, width] from 0 to 1."""
+    estimator = {"pgd": _pgd, "probe": _probe, "dropout": _dropout}[settings.estimator]
+    return estimator(encoder, tiles, settings, report)
+
+
+def distances(encoder: Encoder, clean: list[Tensor], changed: Tensor) -> Tensor:
+    """[tiles, draws, layers, tokens], for changed images [draws, tiles, 3, height, width]."""
+    states = encoder.hidden_states(changed.flatten(0, 1), len(clean))
+    norms = [
+        (state.unflatten(0, (len(changed), -1)).float() - before.float()).norm(dim=-1)
+        for state, before in zip(states, clean, strict=True)
+    ]
+    return torch.stack(norms, dim=2).transpose(0, 1)
+
+
+def _lengths(states: list[Tensor]) -> Tensor:
+    return torch.stack([state.float().norm(dim=-1) for state in states], dim=1)
+
+
+def _pgd(encoder: Encoder, tiles: Tensor, settings: MapSettings, report: Report) -> Deviations:
     # Drawn on the CPU, so that a seed means the same noise on every device.
     generator = torch.Generator().manual_seed(settings.seed)
-    ticks = iter(range(len(image) * settings.steps))
-
-    def tick() -> None:
-        progress(next(ticks) / (len(image) * settings.steps))
-
-    # Tiles do not attend to each other, so one at a time bounds the memory and changes nothing.
-    tiles = []
-    for tile in image.split(1):
-        clean = encoder.hidden_states(tile, settings.source_layers).float()
-        moved = _PERTURBERS[settings.estimator](encoder, tile, settings, generator, tick)
-        states = (encoder.hidden_states(each, settings.source_layers).float() for each in moved)
-        tiles.append(torch.stack([(state - clean).norm(dim=-1) for state in states]))
-    deviations = torch.cat(tiles, dim=2)  # [draws, layers, tiles, tokens]
-    low = deviations.amin(dim=(2, 3), keepdim=True)
-    spread = deviations.amax(dim=(2, 3), keepdim=True) - low
-    return ((deviations - low) / spread.clamp_min(1e-30)).mean(dim=(0, 1))  # Eq. 2
+    start = (2 * torch.rand(tiles.shape[1:], generator=generator) - 1).to(tiles.device)
+    attacked = attack(encoder, tiles, start, settings.budget or 0, settings.steps, report)
+    # Beside the attack the later layers cost nothing, and they show the deviation by layer.
+    clean = encoder.hidden_states(tiles, len(encoder.layers))
+    return Deviations(distances(encoder, clean, attacked[None]), _lengths(clean))
 
 
-def _pgd(
-    encoder: Encoder, image: Tensor, settings: MapSettings, generator: torch.Generator, tick: Tick
-) -> Iterator[Tensor]:
-    """Eq. 1: ascend the distance between the encoder's outputs, within the budget."""
-    budget = settings.budget * GREY_LEVEL
-    floor, ceiling = (image - budget).clamp_min(0), (image + budget).clamp_max(1)
-    with torch.no_grad():
-        target = encoder.encode(encoder.normalise(image)).float()
-    # The gradient at the clean image is exactly zero, so the attack starts from noise.
-    noise = 2 * torch.rand(image.shape, generator=generator) - 1
-    attacked = (image + budget * noise.to(image.device)).clamp(floor, ceiling)
-    for _ in range(settings.steps):
-        tick()
-        with torch.enable_grad():
-            attacked.requires_grad_()
-            tokens = encoder.encode(encoder.normalise(attacked)).float()
-            # The sum has the mean's gradient signs, and does not underflow in half precision.
-            (gradient,) = torch.autograd.grad((tokens - target).square().sum(), attacked)
-        step = GREY_LEVEL * gradient.nan_to_num().sign()
-        attacked = (attacked.detach() + step).clamp(floor, ceiling)
-    yield attacked
-
-
-def _probe(
-    _encoder: Encoder, image: Tensor, settings: MapSettings, generator: torch.Generator, tick: Tick
-) -> Iterator[Tensor]:
+def _probe(encoder: Encoder, tiles: Tensor, settings: MapSettings, report: Report) -> Deviations:
     """Random corners of the budget, which sample the expected deviation without a gradient."""
-    for _ in range(settings.steps):
-        tick()
-        signs = 2 * torch.randint(2, image.shape, generator=generator) - 1
-        yield (image + settings.budget * GREY_LEVEL * signs.to(image.device)).clamp(0, 1)
+    generator = torch.Generator().manual_seed(settings.seed)
+    clean = encoder.hidden_states(tiles, settings.source_layers[1])
+    at_once = max(1, _GPU_TILES_IN_A_PASS // len(tiles)) if tiles.is_cuda else 1
+    reach, moved = (settings.budget or 0) * GREY_LEVEL, []
+    for done in range(0, settings.steps, at_once):
+        report(done / settings.steps)
+        shape = (min(at_once, settings.steps - done), 1, *tiles.shape[1:])
+        coins = torch.randint(2, shape, generator=generator, dtype=torch.int8).to(tiles.device)
+        moved.append(distances(encoder, clean, (tiles + reach * (2 * coins - 1)).clamp(0, 1)))
+    return Deviations(torch.cat(moved, dim=1), _lengths(clean))
 
 
-_PERTURBERS: dict[str, Perturber] = {"pgd": _pgd, "probe": _probe}
+def _dropout(encoder: Encoder, tiles: Tensor, settings: MapSettings, report: Report) -> Deviations:
+    """Monte-Carlo dropout on what attention and the MLP add: a token's variance over channels."""
+    generator = torch.Generator(tiles.device).manual_seed(settings.seed)
+    depth, kept = settings.source_layers[1], 1 - (settings.dropout or 0)
+    clean = encoder.hidden_states(tiles, depth)
+
+    def drop(_module: nn.Module, _inputs: object, output: Tensor) -> Tensor:
+        draws = torch.rand(clean[0].shape[1:], generator=generator, device=tiles.device)
+        dropped = output.reshape(clean[0].shape) * (draws < kept) / kept
+        return dropped.reshape(output.shape)
+
+    # Sums of differences from the clean pass, which lose less to rounding than plain sums.
+    origin = torch.stack(clean, dim=1).float()  # [tiles, layers, tokens, channels]
+    total, squares = torch.zeros_like(origin), origin.new_zeros(origin.shape[:-1])
+    with ExitStack() as hooks:
+        for layer in encoder.layers[:depth]:
+            hooks.enter_context(layer.projection.register_forward_hook(drop))
+            hooks.enter_context(layer.mlp.register_forward_hook(drop))
+        for done in range(settings.steps):
+            report(done / settings.steps)
+            change = torch.stack(encoder.hidden_states(tiles, depth), dim=1) - origin
+            total += change
+            squares += change.square().sum(dim=-1)
+    variance = (squares - total.square().sum(dim=-1) / settings.steps) / (settings.steps - 1)
+    return Deviations(variance.clamp_min(0)[:, None], _lengths(clean), squared=True)

@@ -78,6 +78,10 @@ def _weights(count: int) -> Floats:
     return np.vstack([np.ones(count), drawn])
 
 
+def known(figure: float) -> float | None:
+    return float(figure) if np.isfinite(figure) else None
+
+
 def divided(numerators: Floats, denominators: Floats) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
         return numerators / denominators

@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-from askance.engine.design.options import MaskOptions, ModelChoice
+from askance.engine.decoding.greedy import Greedy
+from askance.engine.decoding.interface import Decoder
+from askance.engine.design.options import ModelChoice
 from askance.engine.errors import AskanceError
 from askance.engine.images.picture import Picture
 from askance.engine.masking.maps import TokenMask, UncertaintyMap
-from askance.engine.masking.settings import MapSettings, MaskSettings
+from askance.engine.masking.settings import MapSettings, MaskDefaults
 from askance.engine.models.prices import Rates
 from askance.engine.monitor import Monitor
 
@@ -24,8 +26,23 @@ class Request:
     max_tokens: int
     monitor: Monitor
     mask: TokenMask | None = None
-    sample_seed: int | None = None
-    """If set, a local model samples with this seed. Hosted models sample anyway."""
+    decoder: Decoder = field(default_factory=Greedy)
+    seed: int = 0
+    sampled: bool = False
+    """Whether a local model draws its tokens, whatever the decoder. Hosted ones do anyway."""
+    scored: bool = True
+    """Whether the tokens' probabilities are wanted."""
+
+
+@dataclass(frozen=True, slots=True)
+class MapRequest:
+    picture: Picture
+    settings: MapSettings
+    monitor: Monitor
+    matched: UncertaintyMap | None = None
+    """For a control, the map whose masked share it keeps."""
+    under: TokenMask | None = None
+    """A mask to hold in place, to see how much uncertainty it leaves."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +60,8 @@ class Reply:
     sent: dict[str, Any] = field(default_factory=dict)
     """The request as it went out, with a hash in place of the image."""
     cost: float | None = None
+    seconds: float | None = None
+    """A local reply's share of the time of its batch."""
 
 
 class Model(ABC):
@@ -69,6 +88,11 @@ class Model(ABC):
         return self.choice.provider
 
     @property
+    def concurrency(self) -> int | None:
+        """How many trials it wants in hand, if that is not for the user's limits to say."""
+        return None
+
+    @property
     def label(self) -> str:
         """The name, and where requests go if the name does not say."""
         return self.name
@@ -91,12 +115,19 @@ class Model(ABC):
     async def close(self) -> None:  # noqa: B027
         """Release connections."""
 
-    def mask_settings(self, estimator: str, options: MaskOptions) -> MaskSettings:
+    def decoder(self, name: str, given: dict[str, Any]) -> Decoder:
+        """The decoder with the user's settings, and the model's presets for the rest."""
+        if name != Greedy.name:
+            raise AskanceError(
+                f"{self.name} cannot be decoded with {name}: a decoder chooses the tokens, "
+                "which only a local hf/ model allows."
+            )
+        return Greedy()
+
+    def mask_defaults(self, decoder: str) -> MaskDefaults:
         raise self._cannot_mask()
 
-    def uncertainty(
-        self, picture: Picture, settings: MapSettings, monitor: Monitor
-    ) -> UncertaintyMap:
+    async def estimate(self, request: MapRequest) -> UncertaintyMap:
         raise self._cannot_mask()
 
     def _cannot_mask(self) -> AskanceError:

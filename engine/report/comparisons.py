@@ -1,4 +1,4 @@
-"""Paired differences between two models, prompts, masks or kinds of confidence."""
+"""Paired differences between two models, prompts, masks, decoders or kinds of confidence."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from askance.engine.errors import unknown
+from askance.engine.masking.settings import CONTROLS
 from askance.engine.metrics.bootstrap import Clusters, Codes, Estimate, Floats, mean, mean_draws
 from askance.engine.metrics.calibration import ece_draws
 from askance.engine.metrics.ranking import auroc_draws
@@ -14,9 +15,10 @@ from askance.engine.report.grouping import SERIES_FIELDS, Key, combine, split
 from askance.engine.report.table import CONFIDENCE_SOURCES, Rows, Table
 from askance.store.records import ConfidenceSource, Setup
 
-COMPARABLE = ("model", "prompt", "mask", "confidence")
+_PLAIN_DECODERS = ("greedy", "default")
+COMPARABLE = ("model", "prompt", "mask", "decoder", "confidence")
 # The settings that may differ within a pair. Precision and device must match for a mask.
-_MAY_DIFFER = {"prompt": ("prompt", "max_tokens"), "mask": ("mask",)}
+_MAY_DIFFER = {"prompt": ("prompt", "max_tokens"), "mask": ("mask",), "decoder": ("decoder",)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +65,24 @@ def compare(
 
 
 def pair_up(
-    table: Table, rows: Rows, field: str, by: Sequence[str], confidence: ConfidenceSource | None
+    table: Table,
+    rows: Rows,
+    field: str,
+    by: Sequence[str],
+    confidence: ConfidenceSource | None,
+    *,
+    baseline: bool = False,
 ) -> Iterator[tuple[Key, Side, Side, Rows, Rows]]:
-    """For each two sides that differ in `field` alone, and each group, their answers in step."""
+    """For each two sides that differ in `field` alone, and each group, their answers in step.
+
+    With `baseline`, only where the first side is unmasked.
+    """
     if field not in COMPARABLE:
         raise unknown("thing to compare", field, COMPARABLE)
     within = [name for name in by if name == "dataset" or name not in SERIES_FIELDS]
     for first, second in _sides(table, rows, field, confidence):
+        if baseline and table.setups[first.setup].mask != "none":
+            continue
         either = rows[(rows.setup == first.setup) | (rows.setup == second.setup)]
         for key, group in split(table, either, within):
             one, other = _paired(table, group, first.setup, second.setup)
@@ -80,9 +93,10 @@ def pair_up(
 def _sides(
     table: Table, rows: Rows, field: str, confidence: ConfidenceSource | None
 ) -> Iterator[tuple[Side, Side]]:
-    def baseline_first(place: int) -> tuple[bool, str, str, str]:
+    def baseline_first(place: int) -> tuple[bool | str, ...]:
         setup = table.setups[place]
-        return setup.mask != "none", setup.model, setup.prompt, setup.id
+        later = setup.mask != "none", setup.mask in CONTROLS, setup.decoder not in _PLAIN_DECODERS
+        return *later, setup.model, setup.prompt, setup.decoder, table.variants[place], setup.id
 
     places = sorted(np.unique(rows.setup).tolist(), key=baseline_first)
     if field == "confidence":
@@ -106,18 +120,14 @@ def _differ_only_in(field: str, one: Setup, other: Setup, everyone: list[Setup])
     if field == "model":
         # Like with like, unless the two were never asked the same way.
         prompts = [{s.prompt for s in everyone if s.model == each.model} for each in (one, other)]
-        return one.mask == other.mask and (
-            one.prompt == other.prompt or not prompts[0] & prompts[1]
-        )
+        decoders = {one.decoder, other.decoder}
+        same = one.mask == other.mask and (len(decoders) == 1 or decoders <= {*_PLAIN_DECODERS})
+        return same and (one.prompt == other.prompt or not prompts[0] & prompts[1])
 
     def rest(setup: Setup) -> object:
         settings = {k: v for k, v in setup.settings.items() if k not in _MAY_DIFFER[field]}
-        return (
-            setup.model,
-            setup.image_size,
-            setup.prompt if field == "mask" else setup.mask,
-            settings,
-        )
+        names = [getattr(setup, name) for name in _MAY_DIFFER if name != field]
+        return setup.model, setup.image_size, names, settings
 
     return rest(one) == rest(other)
 
@@ -172,4 +182,5 @@ def describe_side(table: Table, side: Side, *, with_source: bool = True) -> Key:
         "variant": table.variants[side.setup],
         "prompt": setup.prompt,
         "mask": setup.mask,
+        "decoder": setup.decoder,
     } | ({"confidence_source": side.source} if with_source else {})

@@ -40,8 +40,8 @@ class Curves:
 
 def build_curves(table: Table, view: View) -> Curves:
     by = [name for name in view.by if name != "severity"]
-    points = build_report(table, replace(view, by=[*by, "severity"], compare=None))
-    overall = build_report(table, replace(view, by=by, compare=None))
+    points = build_report(table, replace(view, by=[*by, "severity"]), paired=False)
+    overall = build_report(table, replace(view, by=by), paired=False)
     return Curves(
         _join(points.calibration, overall.calibration, points.trends),
         _join(points.counting, overall.counting, points.trends),

@@ -9,7 +9,8 @@ import numpy as np
 from askance.engine.hallucination.figures import Figures, Scores, overall_amber_score, score, totals
 from askance.engine.hallucination.marking import Section
 from askance.engine.hallucination.marks import Marks
-from askance.engine.metrics.bootstrap import Clusters, Codes, Floats
+from askance.engine.metrics.bootstrap import Clusters, Codes, Floats, known
+from askance.engine.metrics.correlation import wilcoxon_p
 from askance.engine.report.comparisons import describe_side, pair_up
 from askance.engine.report.grouping import Key, split
 from askance.engine.report.groups import Group, common
@@ -38,12 +39,17 @@ class HallucinationComparison:
     figures: Figures
     wilcoxon_p: dict[str, float | None]
     """Over images, for the share of captions, and of mentions, that hallucinate."""
+    before: dict[str, float | None]
+    after: dict[str, float | None]
+    seconds: tuple[float | None, float | None]
+    """For an answer of each side."""
+    mask_seconds: float | None
 
 
 def hallucination_groups(table: Table, by: Sequence[str]) -> list[HallucinationGroup]:
     found = [
         (section, key, group)
-        for section, rows in _sections(table).items()
+        for section, rows in section_rows(table).items()
         for key, group in split(table, rows, with_wording(table, rows, by))
     ]
     groups = []
@@ -69,26 +75,29 @@ def hallucination_groups(table: Table, by: Sequence[str]) -> list[HallucinationG
 def hallucination_comparisons(
     table: Table, field: str, by: Sequence[str]
 ) -> Iterator[HallucinationComparison]:
-    for section, rows in _sections(table).items():
-        marked = _marked(table, rows)
-        counted = marked[
-            np.array([bool(table.marked[each].standard) for each in marked.id], dtype=bool)
-        ]
-        for key, first, second, one, other in pair_up(
-            table, counted, field, with_wording(table, rows, by), None
-        ):
-            sides = [
-                [marks for each in part.id if (marks := table.marked[each].standard)]
-                for part in (one, other)
-            ]
-            clusters = Clusters.of(one.image)
+    for section, rows in section_rows(table).items():
+        counted, fields = counted_rows(table, rows), with_wording(table, rows, by)
+        for key, first, second, one, other in pair_up(table, counted, field, fields, None):
+            sides, clusters = [table.marks(one), table.marks(other)], Clusters.of(one.image)
             before, after = (section.formulas(totals(marks, clusters, marks[0])) for marks in sides)
-            figures = {name: clusters.estimate(after[name] - before[name]) for name in before}
-            tests = _wilcoxon(sides, one.image) if section.split == "captions" else {}
-            names = (describe_side(table, side, with_source=False) for side in (first, second))
             yield HallucinationComparison(
-                key, section, next(names), next(names), len(one), figures, tests
+                key=key,
+                section=section,
+                first=describe_side(table, first, with_source=False),
+                second=describe_side(table, second, with_source=False),
+                pairs=len(one),
+                figures={name: clusters.estimate(after[name] - before[name]) for name in before},
+                wilcoxon_p=_wilcoxon(sides, one.image) if section.split == "captions" else {},
+                before={name: known(draws[0]) for name, draws in before.items()},
+                after={name: known(draws[0]) for name, draws in after.items()},
+                seconds=(known(one.seconds.mean()), known(other.seconds.mean())),
+                mask_seconds=known(other.mask_seconds.mean()),
             )
+
+
+def counted_rows(table: Table, rows: Rows) -> Rows:
+    marked = _marked(table, rows)
+    return marked[np.array([bool(table.marked[each].standard) for each in marked.id], dtype=bool)]
 
 
 def with_wording(table: Table, rows: Rows, by: Sequence[str]) -> Sequence[str]:
@@ -102,7 +111,7 @@ def with_wording(table: Table, rows: Rows, by: Sequence[str]) -> Sequence[str]:
     )
 
 
-def _sections(table: Table) -> dict[Section, Rows]:
+def section_rows(table: Table) -> dict[Section, Rows]:
     rows = table.rows
     times = defaultdict[Section, Codes](lambda: np.zeros(len(table.items), dtype=np.intp))
     for place, item in enumerate(table.items):
@@ -127,8 +136,6 @@ def _completes_amber(questions: Section, key: Key, other: Section, other_key: Ke
 
 
 def _wilcoxon(sides: list[list[Marks]], images: Codes) -> dict[str, float | None]:
-    from scipy.stats import wilcoxon
-
     numbers = np.unique(images, return_inverse=True)[1]
 
     def per_image(marks: list[Marks], part: str, whole: str) -> Floats:
@@ -144,5 +151,5 @@ def _wilcoxon(sides: list[list[Marks]], images: Codes) -> dict[str, float | None
     }.items():
         # Rounded, so that equal differences tie.
         change = (per_image(sides[1], *share) - per_image(sides[0], *share)).round(12)
-        tests[name] = float(wilcoxon(change[change != 0]).pvalue) if change.any() else None
+        tests[name] = wilcoxon_p(change)
     return tests

@@ -8,6 +8,7 @@ from askance.engine.report.graders import GraderAgreement
 from askance.engine.report.grouping import Key
 from askance.engine.report.groups import CalibrationGroup, CountingGroup, Group
 from askance.engine.report.hallucination_layout import comparison_sheets, hallucination_sheets
+from askance.engine.report.masking_table import masking_sheets
 from askance.engine.report.report import Report
 from askance.engine.report.sheet import (
     MISSING,
@@ -19,6 +20,7 @@ from askance.engine.report.sheet import (
     sides_key,
 )
 from askance.engine.report.trends import Trend
+from askance.engine.report.uncertainty_layout import uncertainty_sheets
 from askance.engine.text import percent
 
 SOURCE_NAMES = {
@@ -98,6 +100,7 @@ _AGREEMENT: Cells = {
 def sheets(report: Report) -> list[Sheet]:
     groups = report.calibration
     found = [
+        *masking_sheets(report.hallucination_comparisons),
         calibration_sheet(groups, report.view.graded_only),
         make_sheet("Beyond ECE", groups, _source_keys(groups), {}, _FURTHER),
         counting_sheet(report.counting),
@@ -105,6 +108,7 @@ def sheets(report: Report) -> list[Sheet]:
         _trend_sheet(report.trends),
         _comparison_sheet(report.comparisons),
         *comparison_sheets(report.hallucination_comparisons),
+        *uncertainty_sheets(report.uncertainty),
         _agreement_sheet(report.agreement),
     ]
     return [sheet for sheet in found if sheet.rows and len(sheet.headers) > sheet.labels]

@@ -30,6 +30,7 @@ from askance.engine.report.hallucination import (
 from askance.engine.report.plain import plain
 from askance.engine.report.table import CONFIDENCE_SOURCES, Rows, Table
 from askance.engine.report.trends import Trend, coverage_trend, ece_trend
+from askance.engine.report.uncertainty import UncertaintyGroup, uncertainty_groups
 from askance.store.records import ConfidenceSource
 
 MAX_BINS = 100
@@ -70,13 +71,15 @@ class Report:
     comparisons: list[Comparison]
     hallucination_comparisons: list[HallucinationComparison]
     """Masked against plain, unless another comparison was asked for."""
+    uncertainty: list[UncertaintyGroup]
     agreement: list[GraderAgreement]
 
     def to_json(self) -> dict[str, Any]:
         return dict(plain(self))
 
 
-def build_report(table: Table, view: View) -> Report:
+def build_report(table: Table, view: View, *, paired: bool = True) -> Report:
+    """Without `paired`, it leaves out everything that sets two answers side by side."""
     by, bins, partial = view.by, view.bins, view.graded_only
     questions = _recalibrate(table, table.where(lambda item: item.task in ("open", "yesno")), view)
     counts = table.where(lambda item: item.task == "count")
@@ -92,7 +95,7 @@ def build_report(table: Table, view: View) -> Report:
         ]
         trends += [coverage_trend(*each, partial) for each in split(table, counts, curve)]
     comparisons, paired_by = [], (view.compare or "mask").lower()
-    if view.compare:
+    if view.compare and paired:
         comparisons = compare(table, questions, paired_by, by, view.source, bins, partial)
     return Report(
         view=view,
@@ -105,8 +108,9 @@ def build_report(table: Table, view: View) -> Report:
         trends=[trend for trend in trends if trend],
         comparisons=comparisons,
         hallucination_comparisons=[]
-        if paired_by == "confidence"
+        if paired_by == "confidence" or not paired
         else list(hallucination_comparisons(table, paired_by, by)),
+        uncertainty=uncertainty_groups(table, by, partial) if paired else [],
         agreement=table.agreement,
     )
 

@@ -11,6 +11,7 @@ import numpy as np
 from askance.engine.grading.rules import true_count
 from askance.engine.hallucination.answers import AnswerMarker
 from askance.engine.hallucination.marking import Marked, Section
+from askance.engine.hallucination.marks import Marks
 from askance.engine.metrics.bootstrap import Codes, Flags, Floats
 from askance.engine.report.graders import GraderAgreement, grader_agreement
 from askance.engine.report.variants import variant_labels
@@ -24,6 +25,7 @@ CONFIDENCE_SOURCES: tuple[ConfidenceSource, ...] = get_args(ConfidenceSource)
 _CODED = ("item_id", "setup_id", "corruption", "outcome", "verdict", "graded_by")
 _WHOLE = ("id", "severity", "seed")
 _REAL = ("confidence", "token_confidence", "agreement", "low", "high", "soft_accuracy")
+_MASKING = ("masked_fraction", "uncertainty", "mask_seconds", "seconds")
 _ROWS_AT_ONCE = 50_000
 
 
@@ -48,6 +50,10 @@ class Rows:
     soft_accuracy: Floats
     exact_matching: Flags
     recalibrated: Floats
+    masked_fraction: Floats
+    uncertainty: Floats
+    mask_seconds: Floats
+    seconds: Floats
 
     def __len__(self) -> int:
         return len(self.id)
@@ -97,6 +103,10 @@ class Table:
             found.append(numbers.setdefault(identity, len(numbers)))
         return np.array(found, dtype=np.intp)
 
+    def marks(self, rows: Rows) -> list[Marks]:
+        """For those of a benchmark's answers that its standard figures count."""
+        return [marks for each in rows.id.tolist() if (marks := self.marked[each].standard)]
+
     def where(self, wanted: Callable[[StoredItem], bool]) -> Rows:
         flags = np.array([wanted(item) for item in self.items], dtype=bool)
         return self.rows[flags[self.rows.item]]
@@ -107,7 +117,7 @@ def load_table(store: Store) -> Table:
     codes["outcome"] = {name: code for code, name in enumerate(OUTCOMES)}
     codes["verdict"] = {name: code for code, name in enumerate(VERDICTS)}
     codes["graded_by"] = {"judge": 0}
-    names = (*_CODED, *_WHOLE, *_REAL)
+    names = (*_CODED, *_WHOLE, *_REAL, *_MASKING)
     parts: dict[str, list[Any]] = {name: [_array(name, (), codes)] for name in names}
     scan = store.answers.columns(names)
     while block := list(islice(scan, _ROWS_AT_ONCE)):
@@ -142,6 +152,7 @@ def load_table(store: Store) -> Table:
             column["item_id"]
         ],
         recalibrated=np.full(len(column["id"]), np.nan),
+        **{name: column[name] for name in _MASKING},
     )
     labels = variant_labels(setups)
     variants = [labels[each.id] for each in setups]
@@ -163,4 +174,4 @@ def _array(name: str, values: Iterable[Any], codes: dict[str, dict[Any, int]]) -
     if name in codes:
         known = codes[name]
         values = [known.setdefault(value, len(known)) for value in values]
-    return np.array(values, dtype=float if name in _REAL else np.intp)
+    return np.array(values, dtype=np.intp if name in _CODED + _WHOLE else float)

@@ -22,7 +22,7 @@ def variant_labels(setups: Iterable[Setup]) -> dict[str, str]:
             seen[_scope(setup, name)].add(settings.get(name))
     return {
         setup.id: ", ".join(
-            f"{name}={value}"
+            f"{name.removeprefix('mask.')}={value}"
             for name, value in sorted(settings.items())
             if len(seen[_scope(setup, name)]) > 1
         )
@@ -33,7 +33,8 @@ def variant_labels(setups: Iterable[Setup]) -> dict[str, str]:
 def _scope(setup: Setup, name: str) -> tuple[str, ...]:
     """A setting is compared only among setups that no other grouping field tells apart."""
     owners = {
-        "mask": setup.mask,
+        # A preset has a threshold for each decoder.
+        "mask": f"{setup.mask} {setup.decoder}",
         "decoder": setup.decoder,
         "prompt": setup.prompt,
         "max_tokens": setup.prompt,

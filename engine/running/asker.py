@@ -1,18 +1,17 @@
 """Carries out one trial, and commits its answer."""
 
-import asyncio
 import time
 from dataclasses import asdict, replace
 
 from askance.engine.asking.conversation import agreement, conclude, next_turns, token_confidence
 from askance.engine.grading.rules import case_of
 from askance.engine.images.picture import Picture
-from askance.engine.masking.maps import TokenMask, UncertaintyMap
-from askance.engine.masking.settings import MaskSettings
+from askance.engine.masking.maps import TokenMask
 from askance.engine.models.failures import RequestError
-from askance.engine.models.interface import Model, Reply, Request
+from askance.engine.models.interface import Reply, Request
 from askance.engine.monitor import Monitor
 from askance.engine.running.gateway import Gateway
+from askance.engine.running.map_store import MapStore, map_key
 from askance.engine.running.trials import Trial
 from askance.engine.text import storable
 from askance.store.file import Store
@@ -24,6 +23,7 @@ class Asker:
         self._store = store
         self._gateway = gateway
         self._monitor = monitor
+        self._maps = MapStore(store.catalog, monitor)
 
     async def ask(self, trial: Trial, picture: Picture) -> NewAnswer:
         """A failure is an answer too. Raises `StoppedError` if the trial was not carried out."""
@@ -33,11 +33,16 @@ class Asker:
         )
         try:
             mask = None
-            if trial.arm.mask:
-                key, mask = await asyncio.to_thread(
-                    self._mask, trial.arm.model, trial.arm.mask, picture
+            if settings := trial.arm.mask:
+                found = await self._maps.get(trial.arm.model, picture, settings.map)
+                mask = found.mask(settings)
+                answer = replace(
+                    answer,
+                    map_key=map_key(trial.arm.model, picture, settings.map),
+                    masked_fraction=float(mask.uncertain.mean()),
+                    uncertainty=found.level,
+                    mask_seconds=found.seconds,
                 )
-                answer = replace(answer, map_key=key)
             answer = _concluded(answer, trial, await self._converse(trial, picture, mask))
         except RequestError as error:
             answer = replace(answer, error=storable(str(error)))
@@ -45,7 +50,8 @@ class Asker:
             if self._store.answers.of_trial(trial.key) is None:
                 self._gateway.note_failure(trial.arm.model, error)
         # No await from the last reply to the commit, so nothing can cancel a paid answer.
-        answer = replace(answer, seconds=time.perf_counter() - started)
+        if answer.seconds is None:
+            answer = replace(answer, seconds=time.perf_counter() - started)
         self._store.answers.add(answer, case_of(answer))
         return answer
 
@@ -56,9 +62,12 @@ class Asker:
         replies = [Reply(**exchange) for exchange in self._store.answers.transcript(trial.key)]
         turns = next_turns(arm.prompt, trial.item, replies)
         while turns:
-            is_sample = bool(replies and arm.prompt.samples)
-            seed = int(fingerprint(trial.key, len(replies))[:15], 16) if is_sample else None
-            request = Request(picture, turns, arm.max_tokens, self._monitor, mask, seed)
+            request = Request(
+                *(picture, turns, arm.max_tokens, self._monitor, mask, arm.decoder),
+                seed=int(fingerprint(trial.key, len(replies)), 16),
+                sampled=bool(replies and arm.prompt.samples),
+                scored=not replies and trial.item.task != "caption",
+            )
             reply = await self._gateway.send(arm.model, request)
             replies.append(replace(reply, text=storable(reply.text)))
             turns = next_turns(arm.prompt, trial.item, replies)
@@ -66,18 +75,6 @@ class Asker:
                 # Paid for already, so a later failure must not ask for it again.
                 self._store.answers.keep_transcript(trial.key, [asdict(each) for each in replies])
         return replies
-
-    def _mask(
-        self, model: Model, settings: MaskSettings, picture: Picture
-    ) -> tuple[str, TokenMask]:
-        """Maps are stored, so a new question or threshold costs no new estimate."""
-        key = fingerprint(picture.digest, model.name, model.settings(), asdict(settings.map))
-        if stored := self._store.catalog.map(key):
-            uncertainty = UncertaintyMap.from_bytes(stored)
-        else:
-            uncertainty = model.uncertainty(picture, settings.map, self._monitor)
-            self._store.catalog.add_map(key, uncertainty.to_bytes())
-        return key, TokenMask(uncertainty.uncertain(settings.threshold), settings.masking_layers)
 
 
 def _concluded(answer: NewAnswer, trial: Trial, replies: list[Reply]) -> NewAnswer:
@@ -95,5 +92,6 @@ def _concluded(answer: NewAnswer, trial: Trial, replies: list[Reply]) -> NewAnsw
         agreement=agreement(prompt, task, replies),
         model_version=first.version,
         cost=sum(costs) if len(costs) == len(replies) else None,
+        seconds=None if first.seconds is None else sum(each.seconds or 0 for each in replies),
         exchanges=[asdict(reply) for reply in replies],
     )

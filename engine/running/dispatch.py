@@ -23,6 +23,7 @@ from askance.store.records import Condition
 # How far a fast provider may run ahead of a slow one, as memory for pictures and their PNGs.
 BACKLOG_BYTES = 200e6
 _BYTES_PER_PIXEL = 7
+_LOCAL_BACKLOGS = 8
 _OTHER_RUN_POLL_SECONDS = 0.25
 
 Work = Iterable[tuple[Subject, list[Trial]]]
@@ -45,6 +46,8 @@ class Dispatcher:
         self._progress = progress
         self._monitor = monitor
         self._size = plan.design.image_size
+        masks = [arm.mask for arm in plan.arms]
+        self._mask_places = {arm: masks.index(arm.mask) for arm in plan.arms}
         budget = Budget(plan.design.max_cost)
         models = {arm.model.endpoint: arm.model for arm in plan.arms}
         self._lanes = {name: self._lane(model, budget) for name, model in models.items()}
@@ -56,8 +59,12 @@ class Dispatcher:
 
     def _lane(self, model: Model, budget: Budget) -> Lane:
         limits, local = limits_for(model, self._plan.design), model.local
+        backlog = max(1, int(BACKLOG_BYTES / (_BYTES_PER_PIXEL * self._size**2)))
+        if local:
+            # Its pictures wait in the model's hands, and not in the queue.
+            in_hand = min(limits.concurrency or 1, _LOCAL_BACKLOGS * backlog)
+            limits, backlog = limits.model_copy(update={"concurrency": in_hand}), 1
         gateway = Gateway(model.endpoint, limits, budget, self._monitor, self._progress.stops)
-        backlog = 1 if local else max(1, int(BACKLOG_BYTES / (_BYTES_PER_PIXEL * self._size**2)))
         asker = Asker(self._store, gateway, self._monitor)
         return Lane(gateway, asker, self._claims, self._progress, backlog)
 
@@ -89,9 +96,8 @@ class Dispatcher:
 
     async def _hand_out(self, subject: Subject, trials: list[Trial]) -> None:
         by_condition = defaultdict[Condition, list[Trial]](list)
-        # An arm's trials stay together, so that a local model encodes each mask's image once.
-        masks = [arm.mask for arm in self._plan.arms]
-        for trial in sorted(trials, key=lambda trial: masks.index(trial.arm.mask)):
+        # A mask's trials stay together, so that a local model encodes its image once.
+        for trial in sorted(trials, key=lambda trial: self._mask_places[trial.arm]):
             by_condition[trial.condition].append(trial)
         for condition, sharing in by_condition.items():
             by_lane = defaultdict[Lane, list[Trial]](list)

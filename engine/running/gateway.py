@@ -32,7 +32,9 @@ MAX_FAILURES_IN_A_ROW = 20
 
 def limits_for(model: Model, design: Design) -> Limits:
     own = design.providers.get(model.choice.provider, Limits()).model_dump(exclude_none=True)
-    return Limits(concurrency=1) if model.local else design.limits.model_copy(update=own)
+    if model.local:
+        return Limits.model_construct(concurrency=model.concurrency or 1)
+    return design.limits.model_copy(update=own)
 
 
 class Gateway:

@@ -55,6 +55,8 @@ class Plan:
     """Why each unusable image was left out."""
     notes: list[str] = field(default_factory=list)
     vocabularies: list[Vocabulary] = field(default_factory=list)
+    origins: list[str] = field(default_factory=list)
+    """Where the masks' default settings come from."""
 
     @cached_property
     def workloads(self) -> list[Workload]:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from askance.engine.asking.prompts import Prompt
+from askance.engine.decoding.interface import Decoder
 from askance.engine.images.reading import ImageSource
 from askance.engine.masking.settings import MaskSettings
 from askance.engine.models.interface import Model
@@ -30,6 +31,7 @@ class Arm:
     model: Model
     prompt: Prompt
     mask: MaskSettings | None
+    decoder: Decoder
     max_tokens: int
     setup: Setup
 
@@ -43,12 +45,18 @@ def setup_id(model: str, image_size: int, settings: dict[str, Any]) -> str:
 
 
 def make_arm(
-    model: Model, prompt: Prompt, mask: MaskSettings | None, max_tokens: int, image_size: int
+    model: Model,
+    prompt: Prompt,
+    mask: MaskSettings | None,
+    decoder: Decoder,
+    max_tokens: int,
+    image_size: int,
 ) -> Arm:
     settings = model.settings() | {
         "max_tokens": max_tokens,
         "prompt": asdict(prompt),
         "mask": mask and asdict(mask),
+        "decoder": {"name": decoder.name} | decoder.model_dump() if model.local else None,
     }
     # Small local models state 50% for nearly everything; their token probability is informative.
     by_tokens = model.local and prompt.brief and prompt.confidence == "stated"
@@ -56,13 +64,13 @@ def make_arm(
         id=setup_id(model.name, image_size, settings),
         model=model.name,
         prompt=prompt.name,
-        mask=mask.map.estimator if mask else "none",
-        decoder="greedy" if model.local else "default",
+        mask=mask.map.name if mask else "none",
+        decoder=decoder.name if model.local else "default",
         confidence_source="token" if by_tokens else prompt.confidence,
         image_size=image_size,
         settings=json.loads(json.dumps(settings)),
     )
-    return Arm(model, prompt, mask, max_tokens, setup)
+    return Arm(model, prompt, mask, decoder, max_tokens, setup)
 
 
 @dataclass(frozen=True, slots=True)

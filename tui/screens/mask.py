@@ -1,5 +1,8 @@
 """The uncertainty map over the image, and the masked answer beside the plain one."""
 
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from rich.text import Text
@@ -11,9 +14,12 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, Static
 
 from askance.engine import Answer, AskanceError, Study
+from askance.engine.decoding.catalog import DECODERS
 from askance.engine.errors import StoppedError
-from askance.engine.masking.settings import ESTIMATORS
-from askance.engine.running.pairing import Pair
+from askance.engine.masking.settings import MASK_NAMES
+from askance.engine.monitor import Monitor
+from askance.engine.running.pairing import Pair, PairChoice
+from askance.engine.running.plan import Plan
 from askance.engine.text import one_line
 from askance.tui.background import in_background
 from askance.tui.job import Job
@@ -22,13 +28,20 @@ from askance.tui.widgets.job_bar import JobBar
 from askance.tui.widgets.picture import PictureView
 
 _LEGEND = "Warmer is more uncertain. White tokens are masked."
+_THRESHOLD_STEP = 0.1
+# Long enough to press a key again, so that passing over a choice asks the model nothing.
+_SETTLING_SECONDS = 0.6
 
 
 class MaskScreen(ModalScreen[None]):
     BINDINGS = [
         Binding("m,escape", "dismiss", "Back", tooltip="Also cancels the estimate"),
-        Binding("e", "estimator", "Other estimator"),
-        Binding("q", "app.quit", "Quit"),
+        Binding("e", "estimator", "Estimator", tooltip="probe, pgd, dropout, random or flat"),
+        Binding("d", "decoder", "Decoder"),
+        Binding("minus", "threshold(-1)", "Mask more", key_display="-"),
+        Binding("plus,equals_sign", "threshold(1)", "Mask less", key_display="+"),
+        Binding("enter", "ask", "Ask", tooltip="Ask again at the threshold shown"),
+        Binding("q", "app.quit", "Quit", show=False),
     ]
 
     def __init__(self, study: Study, answer: Answer) -> None:
@@ -36,7 +49,8 @@ class MaskScreen(ModalScreen[None]):
         self.pair: Pair | None = None
         self._study = study
         self._answer = answer
-        self._estimator = answer.setup.mask if answer.setup.mask in ESTIMATORS else ESTIMATORS[0]
+        self._choice = PairChoice(decoder=answer.setup.decoder)
+        self._threshold = 0.0
         self._job: Job | None = None
 
     def compose(self) -> ComposeResult:
@@ -49,63 +63,118 @@ class MaskScreen(ModalScreen[None]):
                     yield PictureView()
                     with VerticalScroll(classes="reply"):
                         yield Static()
-        yield JobBar(lambda: self._job, lambda: _LEGEND if self.pair else "")
+        yield Static(id="origins")
+        yield JobBar(lambda: self._job, self._status)
         yield Footer()
 
     def on_mount(self) -> None:
-        self.query_one("#plain").border_title = "Plain"
         self._view("plain").show(lambda: self._study.picture(self._answer)[0])
-        if self._answer.setup.mask == "none":
-            self._write("plain", self._answer)
-        self._compare()
+        self._compare(0)
 
     def on_unmount(self) -> None:
         self._stop()
 
     def action_estimator(self) -> None:
-        self._estimator = ESTIMATORS[(ESTIMATORS.index(self._estimator) + 1) % len(ESTIMATORS)]
-        self._compare()
+        self._choice = replace(self._choice, mask=_after(self._choice.mask, MASK_NAMES))
+        self._compare(_SETTLING_SECONDS)
+
+    def action_decoder(self) -> None:
+        self._choice = replace(self._choice, decoder=_after(self._choice.decoder, list(DECODERS)))
+        self._compare(_SETTLING_SECONDS)
+
+    def action_threshold(self, steps: int) -> None:
+        if self.pair:
+            self._threshold = round(self._threshold + steps * _THRESHOLD_STEP, 6) + 0.0
+            self._draw(self.pair)
+
+    def action_ask(self) -> None:
+        if self._is_stale:
+            self._choice = replace(self._choice, threshold=self._threshold)
+            self._compare(0)
+
+    @property
+    def _is_stale(self) -> bool:
+        return self.pair is not None and self._threshold != self.pair.settings.threshold
+
+    def _status(self) -> str:
+        if self._is_stale:
+            return f"Press enter to ask again at threshold {self._threshold:g}."
+        return _LEGEND if self.pair else ""
 
     def _stop(self) -> None:
         if self._job:
             self._job.stop()
 
     @work(exclusive=True)
-    async def _compare(self) -> None:
+    async def _compare(self, delay: float) -> None:
         self._stop()
-        estimator, panel, view = self._estimator, self.query_one("#masked"), self._view("masked")
-        self.pair, self._job = None, Job(self._study)
-        panel.border_title = f"Masked by {estimator}"
-        self.query_one("#masked .reply Static", Static).update("")
-        view.say("Working. Escape cancels.")
+        self.pair, self._job = None, None
+        self._clear()
+        await asyncio.sleep(delay)
+        self._job = Job(self._study)
         try:
-            run = await self._job.carry_out(
-                lambda _: self._study.plan_pair(self._answer, estimator)
-            )
+            run = await self._job.carry_out(self._plan, self._announce)
             if run is None:
                 return
             for reason in run.progress.stops.values():
                 raise AskanceError(reason)
             pair = self.pair = await in_background(partial(self._study.pair, run.plan))
         except AskanceError as error:
-            view.say(str(error))
+            self._view("masked").say(str(error))
         except StoppedError:
             pass
         else:
-            panel.border_title = f"Masked by {estimator}: {pair.masked_fraction:.0%} of tokens"
-            view.show(lambda: pair.overlay)
-            self._write("plain", pair.plain)
-            self._write("masked", pair.masked)
+            self._threshold = pair.settings.threshold
+            self._write("plain", pair.plain, pair.masked)
+            self._write("masked", pair.masked, pair.plain)
+            self._draw(pair)
+
+    def _plan(self, _monitor: Monitor) -> Plan:
+        return self._study.plan_pair(self._answer, self._choice)
+
+    async def _announce(self, plan: Plan) -> bool:
+        """Only the plan knows which estimator suits this model's device."""
+        self._choice = replace(self._choice, mask=plan.arms[1].setup.mask)
+        self._name_sides()
+        self.query_one("#origins", Static).update(Text(plan.origins[0], "dim"))
+        return True
+
+    def _clear(self) -> None:
+        self._name_sides()
+        self._view("masked").say("Working. Escape cancels.")
+        self.query_one("#masked").border_subtitle = ""
+        for side in ("plain", "masked"):
+            self._reply(side).update("")
+        setup = self._answer.setup
+        if (setup.mask, setup.decoder) == ("none", self._choice.decoder):
+            self._write("plain", self._answer, None)
+
+    def _name_sides(self) -> None:
+        mask, decoder = self._choice.mask, one_line(str(self._choice.decoder))
+        self.query_one("#plain").border_title = Text(f"Plain · {decoder}")
+        self.query_one("#masked").border_title = f"Masked by {mask}" if mask else "Masked"
+
+    def _draw(self, pair: Pair) -> None:
+        share = pair.map.masked_fraction(self._threshold)
+        subtitle = f"threshold {self._threshold:g}: {share:.0%} of tokens"
+        self.query_one("#masked").border_subtitle = subtitle
+        self._reply("masked").set_class(self._is_stale, "stale")
+        self._view("masked").show(partial(pair.overlay, self._threshold))
 
     def _view(self, side: str) -> PictureView:
         return self.query_one(f"#{side} PictureView", PictureView)
 
-    def _write(self, side: str, answer: Answer) -> None:
+    def _reply(self, side: str) -> Static:
+        return self.query_one(f"#{side} .reply Static", Static)
+
+    def _write(self, side: str, answer: Answer, other: Answer | None) -> None:
         lines = [
-            show.reply(self._study, answer),
+            *show.reply_beside(self._study, answer, other),
             Text(show.confidences(answer)),
             show.standing(answer),
         ]
-        self.query_one(f"#{side} .reply Static", Static).update(
-            Text("\n").join(filter(None, lines))
-        )
+        self._reply(side).update(Text("\n").join(filter(None, lines)))
+
+
+def _after(current: str | None, names: Sequence[str]) -> str:
+    return names[(names.index(current) + 1) % len(names)] if current in names else names[0]

@@ -26,7 +26,10 @@ class TablesScreen(ModalScreen[None]):
     AUTO_FOCUS = "ScrollableContainer"
     BINDINGS = [
         Binding(
-            "p", "compare", "Paired comparison", tooltip="By model, prompt, mask or confidence"
+            "p",
+            "compare",
+            "Paired comparison",
+            tooltip="By model, prompt, mask, decoder or confidence",
         ),
         Binding("question_mark,f1", "app.help", "Help"),
         Binding("escape,t,q", "dismiss", "Back"),
@@ -61,7 +64,7 @@ class TablesScreen(ModalScreen[None]):
         wanted = [
             sheet
             for sheet in sheets(report)
-            if sheet.title.startswith("Paired") or not view.compare
+            if sheet.title.startswith(("Paired", "Masking")) or not view.compare
         ]
         cut = [
             replace(

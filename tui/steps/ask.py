@@ -7,17 +7,22 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Input, Select, Static
 
+from askance.engine.decoding.catalog import DECODERS
 from askance.engine.design.options import DEFAULT_MODEL, TASKS
 from askance.engine.images.conditions import make_conditions
+from askance.engine.masking.settings import CONTROLS, MASK_NAMES
 from askance.engine.text import counted
 from askance.tui.steps.step import Step
 from askance.tui.widgets.tick_list import TickList
 
 _MODELS = [
-    (DEFAULT_MODEL, "SmolVLM-500M-Instruct (local, 1 GB)"),
-    ("hf/HuggingFaceTB/SmolVLM-256M-Instruct", "SmolVLM-256M-Instruct (local, 0.5 GB)"),
+    (DEFAULT_MODEL, "SmolVLM-500M (local, 1 GB)"),
+    ("hf/HuggingFaceTB/SmolVLM-256M-Instruct", "SmolVLM-256M (local, 0.5 GB)"),
 ]
-_MASKS = [("none", "no mask"), ("probe", "probe (quick)"), ("pgd", "pgd (slow on a CPU)")]
+_MASK_NOTES = {"probe": "quick", "pgd": "slow", "dropout": "slow"} | dict.fromkeys(
+    CONTROLS, "control"
+)
+_MASKS = [("none", "no mask"), *((name, f"{name} ({_MASK_NOTES[name]})") for name in MASK_NAMES)]
 
 
 class AskStep(Step):
@@ -36,6 +41,8 @@ class AskStep(Step):
         with Horizontal(id="asked"):
             yield self._models
             yield TickList("Masks", _MASKS, self.choices.masks).add_class("masks")
+            decoders = [(name, name) for name in DECODERS]
+            yield TickList("Decoders", decoders, self.choices.decoders).add_class("decoders")
         model = Input(
             placeholder="openai/NAME, anthropic/NAME, google/NAME, compatible/NAME or hf/NAME",
             id="model",
@@ -111,6 +118,7 @@ class AskStep(Step):
             "condition": len(make_conditions(choices.corruptions, choices.severities, 0)),
             "model": len(choices.models),
             "mask setting": len(choices.masks),
+            "decoder": len(choices.decoders),
         }
         product = " × ".join(counted(count, noun) for noun, count in factors.items())
         self.query_one("#size", Static).update(

@@ -1,5 +1,6 @@
 """How an answer is written out. Replies are always `Text`, so markup in them has no effect."""
 
+import re
 from collections import Counter
 
 from rich.table import Table
@@ -20,6 +21,7 @@ _MENTIONS: dict[object, tuple[str, str]] = {
     "present": ("+", "green underline"),
 }
 LONGEST_SHOWN = 8000
+_WORD = re.compile(r"\w+")
 
 
 def verdict_mark(verdict: Verdict) -> Text:
@@ -97,6 +99,26 @@ def reply(study: Study, answer: Answer) -> Text:
     return Text(printable((answer.error or answer.text).strip()[:LONGEST_SHOWN]), "bold")
 
 
+def reply_beside(study: Study, answer: Answer, other: Answer | None) -> list[Text]:
+    """The reply with what the other lacks marked: its objects, or failing those its words."""
+    text, marks = reply(study, answer), caption_marks(study, answer)
+    others = other and caption_marks(study, other)
+    if marks and others:
+        theirs = {mention.object for mention in others.mentions}
+        own = {m.object: m.hallucinated for m in marks.mentions if m.object not in theirs}
+        signed = (
+            Text(sign + name, style) for name in own for sign, style in [_MENTIONS[own[name]]]
+        )
+        changed = Text(", ").join(signed) or Text("no object", "dim")
+        return [Text.assemble(("Only here: ", "bold"), changed), text]
+    if other and not marks:
+        known = set(_WORD.findall(other.text.lower()))
+        for word in _WORD.finditer(text.plain):
+            if word[0].lower() not in known:
+                text.stylize("underline", *word.span())
+    return [text]
+
+
 def references(texts: tuple[str, ...]) -> str:
     counts = Counter(texts).most_common()
     return one_line(" | ".join(text + (f" ×{n}" if n > 1 else "") for text, n in counts))
@@ -104,7 +126,8 @@ def references(texts: tuple[str, ...]) -> str:
 
 def model_name(answer: Answer) -> str:
     masked = "" if answer.setup.mask == "none" else f" + {answer.setup.mask} mask"
-    return one_line(answer.setup.model.rpartition("/")[2] + masked)
+    decoder = "" if answer.setup.decoder in ("greedy", "default") else f" + {answer.setup.decoder}"
+    return one_line(answer.setup.model.rpartition("/")[2] + decoder + masked)
 
 
 def picture_of(viewer: Widget, study: Study, answer: Answer, *, clean: bool = False) -> Picture:

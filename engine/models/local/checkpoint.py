@@ -36,6 +36,13 @@ class Checkpoint:
         with _explained(self.source):
             return dict(json.loads((self.folder / "config.json").read_bytes()))
 
+    def full_config(self) -> Any:
+        """As transformers reads it, with the defaults that the file leaves out."""
+        from transformers import AutoConfig
+
+        with _explained(self.source):
+            return AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+
     def fetch(self, monitor: Monitor) -> None:
         if not self.on_hub:
             return

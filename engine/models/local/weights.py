@@ -1,47 +1,73 @@
-"""Keeps one model's weights in memory, for one thread at a time."""
+"""A model in memory."""
 
-import gc
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from torch import Tensor
+
+from askance.engine.masking.encoder import Encoder
 from askance.engine.models.failures import ModelUnavailableError
+from askance.engine.models.local import cpu_kernels
+from askance.engine.models.local.architecture import Architecture
+from askance.engine.models.local.batching import attention
 from askance.engine.models.local.checkpoint import Checkpoint
+from askance.engine.models.local.prompting import Prompter
 from askance.engine.models.local.runtime import Runtime
 from askance.engine.monitor import Monitor
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
+class Source:
+    """What to load, and how to run it."""
+
+    checkpoint: Checkpoint
+    runtime: Runtime
+    tiles: bool
+    batch_size: int | None
+
+
+@dataclass(frozen=True)
 class Weights:
     network: Any
     processor: Any
-    last_image: tuple[object, Any] | None = None
-    """The key-value cache of the latest image, and what identifies it."""
+    architecture: Architecture
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return self.architecture.adapter().encoder(self.network, self.processor)
+
+    @cached_property
+    def language(self) -> Any:
+        """The language model without its output layer. BLIP-2 wraps it once more."""
+        return self.network.get_decoder().get_decoder()
+
+    @cached_property
+    def unfused(self) -> bool:
+        """It rounds scores to bfloat16, which has been measured only on Llama layers."""
+        on_cpu = cpu_kernels.suits(self.network.device.type, self.network.dtype)
+        return on_cpu and self.network.config.text_config.model_type == "llama"
+
+    @cached_property
+    def prompter(self) -> Prompter:
+        generators = self.network, getattr(self.network, "language_model", self.network)
+        ends = set[int]()
+        for each in generators:
+            ids = getattr(each, "generation_config", self.network.generation_config).eos_token_id
+            ends |= set(ids if isinstance(ids, list) else [ids]) - {None}
+        return Prompter(self.processor, self.architecture.family, frozenset(ends))
+
+    def placed(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        device, dtype = self.network.device, self.network.get_input_embeddings().weight.dtype
+        return {
+            name: each.to(device).to(dtype) if each.is_floating_point() else each.to(device)
+            for name, each in inputs.items()
+        }
 
 
-_in_use = threading.Lock()
-_loaded: dict[tuple[Checkpoint, Runtime], Weights] = {}
-
-
-@contextmanager
-def borrowed(checkpoint: Checkpoint, runtime: Runtime, monitor: Monitor) -> Iterator[Weights]:
-    """Masks are hooks on shared modules, so two requests must never overlap."""
-    while not _in_use.acquire(timeout=0.1):
-        monitor.check()
-    try:
-        if (checkpoint, runtime) not in _loaded:
-            if _loaded:
-                _loaded.clear()
-                gc.collect()
-            _loaded[checkpoint, runtime] = _load(checkpoint, runtime, monitor)
-        yield _loaded[checkpoint, runtime]
-    finally:
-        _in_use.release()
-
-
-def _load(checkpoint: Checkpoint, runtime: Runtime, monitor: Monitor) -> Weights:
+def load_network(source: Source, monitor: Monitor) -> tuple[Any, Any]:
+    """The network and its processor."""
+    checkpoint, runtime = source.checkpoint, source.runtime
     checkpoint.fetch(monitor)
     monitor.report(f"Loading {checkpoint.source}")
     import transformers
@@ -67,4 +93,24 @@ def _load(checkpoint: Checkpoint, runtime: Runtime, monitor: Monitor) -> Weights
             f"Cannot load hf/{checkpoint.source}: {cause}. askance runs vision-language models "
             "that transformers supports, with safetensors weights that fit in memory."
         ) from error
-    return Weights(network, processor)
+    return network, processor
+
+
+def prepared(network: Any, processor: Any, source: Source) -> Weights:
+    """Give this one network askance's attention functions, through transformers' registry."""
+    from transformers import AttentionInterface
+
+    AttentionInterface.register(attention.NAME, attention.attend)
+    AttentionInterface.register(cpu_kernels.BY_HEAD, cpu_kernels.attend_by_head)
+    weights = Weights(network, processor, Architecture(network.config, source.tiles))
+    architecture, chosen = weights.architecture, {}
+    on_cpu = cpu_kernels.suits(source.runtime.device, source.runtime.dtype)
+    if architecture.family and on_cpu:
+        chosen["vision_config"] = cpu_kernels.BY_HEAD
+    if not architecture.cannot_batch:
+        chosen["text_config"] = attention.NAME
+        if on_cpu:
+            cpu_kernels.pack_linear_layers(weights.language)
+    if chosen:
+        network.set_attn_implementation(chosen)
+    return weights

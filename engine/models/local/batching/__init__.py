@@ -1,0 +1,1 @@
+"""The batched engine: stock transformers layers over a key-value cache that sequences share."""

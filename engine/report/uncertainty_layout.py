@@ -1,0 +1,49 @@
+"""The tables of token uncertainty."""
+
+from collections.abc import Iterator, Sequence
+
+from askance.engine.metrics.bootstrap import Estimate
+from askance.engine.report.hallucination_layout import FIGURE_NAMES
+from askance.engine.report.sheet import MISSING, Cell, Cells, Sheet, count_of, make_sheet, shown
+from askance.engine.report.uncertainty import UncertaintyGroup
+from askance.engine.text import percent
+
+_CELLS: Cells = {
+    "pairs": count_of("pairs"),
+    "uncertainty": lambda group: shown(group.uncertainty, ".3g", 1, ""),
+    "masked": lambda group: percent(group.masked_fraction),
+    "wrong": lambda group: shown(Estimate(group.wrong.value)),
+    "AUROC": lambda group: shown(group.auroc, ".2f", 1, ""),
+    "with the mask": lambda group: shown(group.masking_effect, "+.1f", 100, ""),
+}
+_CORRELATED = ("wrong", "chair_s", "chair_i", "f1", "hal", "chair", "cover")
+
+
+def uncertainty_sheets(groups: Sequence[UncertaintyGroup]) -> Iterator[Sheet]:
+    notes = [
+        "Wrong: plain answers that are incorrect, or captions that hallucinate. AUROC: how well",
+        "the image's uncertainty foretells them. With the mask: the change in wrong, in points.",
+    ]
+    keys = [{"replies": group.replies} | group.key for group in groups]
+    ungraded = {"ungraded": count_of("ungraded")}
+    yield make_sheet("Token uncertainty", groups, keys, _CELLS, ungraded, notes)
+
+    # Thresholds and masking layers share a map, and so give the same line.
+    binned = {str((group.replies, group.bins)): place for place, group in enumerate(groups)}
+    places = [place for place in binned.values() if groups[place].bins]
+    yield make_sheet(
+        "Plain answers against binned uncertainty",
+        [groups[place] for place in places],
+        [keys[place] for place in places],
+        {"bins": lambda group: str(len(group.bins))},
+        {FIGURE_NAMES.get(name, name): _correlation(name) for name in _CORRELATED},
+        ["Spearman's rho over the bins, and its p. `--json` has each bin's figures."],
+    )
+
+
+def _correlation(name: str) -> Cell:
+    def cell(group: UncertaintyGroup) -> str:
+        found = group.spearman.get(name)
+        return f"{found.rho:+.2f} (p {found.p:.2g})" if found and found.rho is not None else MISSING
+
+    return cell
