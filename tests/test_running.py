@@ -137,7 +137,7 @@ def test_agreement_is_the_share_of_samples_that_give_the_first_answer(study, scr
     study.run(design(prompts="agreement", samples=4, severities=0), [pets(tmp_path, 1)])
     [group] = study.report().calibration
     assert (group.confidence_source, group.confidence.value) == ("agreement", 0.5)
-    first, *seeds = (request.sample_seed for request in script.requests)
+    first, *seeds = (request.seed if request.sampled else None for request in script.requests)
     assert first is None and len(set(seeds)) == 4
 
 

@@ -51,7 +51,7 @@ class OPERA(Beam):
     name = "opera"
     needs_engine = True
 
-    candidates: Annotated[int, Field(ge=1, le=64)] = 5
+    candidates: Annotated[int, Field(ge=1, le=100)] = 5
     scale: PositiveFloat = 50.0
     penalty: NonNegativeFloat = 1.0
     threshold: NonNegativeInt = 15

@@ -3,11 +3,14 @@
 import asyncio
 from functools import cached_property
 
+import numpy as np
 import torch
 import transformers as t
 
 from askance.engine.design.options import ModelChoice
 from askance.engine.images.picture import Picture
+from askance.engine.masking.maps import TokenMask
+from askance.engine.masking.settings import Treatment
 from askance.engine.models.interface import MapRequest, Request
 from askance.engine.models.local.architecture import Architecture
 from askance.engine.models.local.weights import Weights
@@ -79,3 +82,18 @@ def request(question="What is it?", picture=PICTURES[0], limit=12, **further):
 
 def logprobs(reply):
     return [logprob for _, logprob in reply.tokens]
+
+
+def framed(model, picture=PICTURES[0]):
+    stock = model.stock
+    pixels, boxes = stock.architecture.adapter().frame(stock.processor, picture.to_pil())
+    return stock.encoder.denormalise(pixels.to(model.device)), boxes
+
+
+def mask_of(model, where, site="attention", layers=(2, 2), keep=0):
+    image, _ = framed(model)
+    grid = model.stock.encoder.grid(image)
+    uncertain = np.zeros((len(image), *grid), bool)
+    uncertain[where] = True
+    treatment = Treatment(None if site in ("input", "output") else layers, site, keep)
+    return TokenMask(uncertain.reshape(len(image), -1), grid, treatment)

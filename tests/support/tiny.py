@@ -54,10 +54,10 @@ def tokenizer(**named):
     return t.PreTrainedTokenizerFast(tokenizer_object=core, extra_special_tokens=named, **ordinary)
 
 
-def llava(language=t.LlamaConfig):
+def llava():
     config = t.LlavaConfig(
         vision_config=t.CLIPVisionConfig(**VISION),
-        text_config=language(**TEXT),
+        text_config=t.LlamaConfig(**TEXT),
         image_token_index=IMAGE,
     )
     images = t.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32)
@@ -164,6 +164,11 @@ def no_adapter():
     return config, processor
 
 
+def endless():
+    """Its replies run to the token limit."""
+    return llava()
+
+
 BATCHED = [llava, smolvlm, blip, instructblip, qwen, deepseek, deepseek_hybrid]
 
 
@@ -176,10 +181,14 @@ def save(build, folder):
         for name, weight in network.named_parameters():
             is_gain = weight.ndim == 1 and not name.endswith("bias")
             weight.normal_(float(is_gain), 0.1 if weight.ndim == 1 else 0.25, generator=generator)
+        # Nothing should say the image's own token.
+        network.get_output_embeddings().weight[IMAGE] = 0
     for generating in (network, getattr(network, "language_model", network)):
         if hasattr(generating, "generation_config"):
             # A common letter ends a reply too, so that replies differ in length.
-            generating.generation_config.eos_token_id = [2, len(SPECIAL) + 4]
+            generating.generation_config.eos_token_id = (
+                [3] if build is endless else [2, len(SPECIAL) + 4]
+            )
     network.save_pretrained(folder)
     processor.save_pretrained(folder)
     return folder
