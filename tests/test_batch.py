@@ -89,7 +89,7 @@ def test_a_slow_provider_does_not_hold_up_a_fast_one_and_pictures_are_encoded_on
 ):
     encoded, encode = [], Picture.to_png
     monkeypatch.setattr(Picture, "to_png", lambda self: encoded.append(self.digest) or encode(self))
-    vendors.respond = lambda call: Say(delay=0.3 if call.vendor == "google" else 0)
+    vendors.respond = lambda call: Say(delay=1 if call.vendor == "google" else 0)
     askance(*RUN, "--model", ",".join(MODELS.values()), "--yes")
     assert [call.vendor for call in vendors.calls[-8:]] == ["google"] * 8
     assert len(encoded) == TRIALS + 10  # Each clean image is also encoded for the study file.

@@ -1,6 +1,5 @@
 """The masking paper's main table: each decoder, plain and masked, on every benchmark."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +10,6 @@ from askance.engine.report.hallucination import HallucinationComparison
 from askance.engine.report.hallucination_layout import FIGURE_NAMES
 from askance.engine.report.sheet import MISSING, Sheet, describe_keys
 
-_TITLES = {"chair": "CHAIR and POPE", "pope": "CHAIR and POPE", "amber": "AMBER"}
 _CAPTION_FIGURES = ("chair_s", "chair_i", "f1", "recall", "chair", "cover", "hal", "cog", "length")
 _TIMES = ("s/caption", "s/question", "s/map")
 # Captions and questions differ in these by nature, and still belong on one line.
@@ -32,11 +30,13 @@ class Line:
 
 
 def masking_sheets(comparisons: Sequence[HallucinationComparison]) -> Iterator[Sheet]:
-    by_title = defaultdict[str, list[HallucinationComparison]](list)
-    for pair in comparisons:
-        if pair.first["mask"] == "none" != pair.second["mask"]:
-            by_title[_TITLES[pair.section.benchmark]].append(pair)
-    for title, pairs in by_title.items():
+    against_plain = [
+        pair for pair in comparisons if pair.first["mask"] == "none" != pair.second["mask"]
+    ]
+    for together in (("chair", "pope"), ("amber",)):
+        if not (pairs := [pair for pair in against_plain if pair.section.benchmark in together]):
+            continue
+        title = " and ".join(sorted({pair.section.benchmark.upper() for pair in pairs}))
         lines = _lines(pairs, _OF_ONE_BENCHMARK) or _lines(pairs, ()) or []
         names = dict.fromkeys(name for line in lines for name in line.figures)
         columns = sorted(names, key=lambda name: _TIMES.index(name) if name in _TIMES else -1)
@@ -49,7 +49,7 @@ def masking_sheets(comparisons: Sequence[HallucinationComparison]) -> Iterator[S
                     _cell(each, line.figures.get(each, (None, None)), side) for each in columns
                 ]
                 rows.append([*(label * (side == 0) for label in labels), name, *cells])
-        notes = _NOTES + ["POPE's figures are accuracies."] * (title != "AMBER")
+        notes = _NOTES + ["POPE's figures are accuracies."] * ("POPE" in title)
         headers = [*varying, "mask", *columns]
         yield Sheet(f"Masking: {title}", subtitle, len(varying) + 1, headers, rows, notes)
 
