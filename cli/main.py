@@ -18,6 +18,7 @@ from askance.cli.commands import (
     grade,
     import_,
     judge,
+    keys,
     maps,
     mask,
     report,
@@ -46,6 +47,7 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "mask": mask.mask,
     "maps": maps.maps,
     "example": example.example,
+    "keys": keys.keys,
     "doctor": doctor.doctor,
 }
 for _name, _command in COMMANDS.items():

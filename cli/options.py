@@ -70,3 +70,6 @@ Limit = Annotated[int | None, Option(help="A seeded subset of this many items.")
 Ids = Annotated[str | None, Option(help="Only these items, by id or image name.")]
 Corruption = Annotated[str, Option(help="Applied if --severity is above 0.")]
 Severity = Annotated[int, Option(help="0 (clean) to 5.")]
+Graphics = Annotated[
+    str | None, Option(help="auto, kitty, sixel or blocks.  [default: ASKANCE_GRAPHICS, or auto]")
+]

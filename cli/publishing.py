@@ -5,9 +5,10 @@ from pathlib import Path
 
 from rich.console import Console
 
-from askance.cli.output import replacing, tell
+from askance.cli.output import tell
 from askance.cli.progress import watching
 from askance.engine import AskanceError, Study
+from askance.engine.files import replacing
 from askance.engine.monitor import Monitor
 from askance.engine.report.report import Report
 from askance.engine.report.sheet import Sheet
@@ -26,12 +27,9 @@ def print_sheets(sheets: Iterable[Sheet]) -> None:
 
 
 def write_page(target: Path, study: Study, table: Table, report: Report) -> None:
-    from askance.engine.report.page import html_page
-
     monitor = Monitor()
-    with watching(monitor), replacing(target) as path:
-        page = html_page(study.path.name, table, report, study.provenance(table), monitor)
-        path.write_text(page, encoding="utf-8")
+    with watching(monitor):
+        study.write_page(target, table, report, monitor)
     tell(f"Wrote {target}.")
 
 
@@ -43,7 +41,8 @@ def write_figures(folder: Path, format: str, table: Table, report: Report) -> No
         files = figure_files(table, report, format, monitor)
         folder.mkdir(parents=True, exist_ok=True)
         for name, contents in files:
-            (folder / name).write_bytes(contents)
+            with replacing(folder / name) as path:
+                path.write_bytes(contents)
             written += 1
     tell(f"Wrote {counted(written, 'figure')} to {folder}.")
 
@@ -54,11 +53,16 @@ def write_benchmark_files(study: Study, benchmark: str, target: Path | None) -> 
     if target and not target.suffix.startswith(".json"):
         target.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
-            (target / name).write_text(text, encoding="utf-8")
+            _write_text(target / name, text)
         tell(f"Wrote {counted(len(files), 'file')} to {target}.")
     elif len(files) > 1:
         raise AskanceError(f"That makes {len(files)} files. Name a folder for them with -o.")
     elif target:
-        target.write_text("".join(files.values()), encoding="utf-8")
+        _write_text(target, "".join(files.values()))
     else:
         print("".join(files.values()), end="")
+
+
+def _write_text(target: Path, text: str) -> None:
+    with replacing(target) as path:
+        path.write_text(text, encoding="utf-8")

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from askance.engine.errors import AskanceError
     from askance.engine.images.reading import ImageSource
     from askance.engine.study import Study
-    from askance.store.records import Answer, Condition, Task, Verdict
+    from askance.store.records import Answer, Condition, Setup, StoredItem, Task, Verdict
 
 _HOMES = {
     "Answer": "store.records",
@@ -20,6 +20,8 @@ _HOMES = {
     "Design": "engine.design.design",
     "ImageSource": "engine.images.reading",
     "Item": "engine.datasets.dataset",
+    "Setup": "store.records",
+    "StoredItem": "store.records",
     "Study": "engine.study",
     "Task": "store.records",
     "Verdict": "store.records",
@@ -34,6 +36,8 @@ __all__ = [
     "Design",
     "ImageSource",
     "Item",
+    "Setup",
+    "StoredItem",
     "Study",
     "Task",
     "Verdict",

@@ -1,32 +1,35 @@
 """The one object that every front end calls."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any, Self
+from __future__ import annotations
 
-from askance.engine.datasets.dataset import Dataset
-from askance.engine.design.design import Design
-from askance.engine.exchange.benchmark_files import benchmark_files
-from askance.engine.exchange.export import export_rows
-from askance.engine.exchange.importing import Imported, import_answers
-from askance.engine.grading.desk import Desk
-from askance.engine.grading.judge import JudgePlan, JudgeRun, plan_judging
-from askance.engine.hallucination.answers import AnswerMarker
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from askance.engine.files import check_target, replacing
 from askance.engine.images.gallery import Gallery
-from askance.engine.images.picture import Picture
 from askance.engine.monitor import Monitor
-from askance.engine.report.grouping import DEFAULT_BY
-from askance.engine.report.provenance import provenance
-from askance.engine.report.report import Report, View, build_report
-from askance.engine.report.table import Table, load_table
-from askance.engine.running.pairing import Pair, PairChoice, plan_pair, read_pair
-from askance.engine.running.plan import Plan
-from askance.engine.running.planning import make_plan
-from askance.engine.running.progress import Progress
-from askance.engine.running.run import Run
-from askance.engine.running.survey import Survey, survey_maps
 from askance.store.file import Store
-from askance.store.records import Answer, Condition
+from askance.store.records import Answer, Condition, StoredItem
+
+# Each part loads when it is first used, so that the app's first frame waits for none of them.
+if TYPE_CHECKING:
+    from askance.engine.browsing.ladder import Browser
+    from askance.engine.datasets.dataset import Dataset
+    from askance.engine.design.design import Design
+    from askance.engine.exchange.importing import Imported
+    from askance.engine.grading.desk import Desk
+    from askance.engine.grading.judge import JudgePlan, JudgeRun
+    from askance.engine.hallucination.answers import AnswerMarker
+    from askance.engine.images.picture import Picture
+    from askance.engine.report.report import Report
+    from askance.engine.report.table import Table
+    from askance.engine.running.pairing import Pair, PairChoice
+    from askance.engine.running.plan import Plan
+    from askance.engine.running.progress import Progress
+    from askance.engine.running.run import Run
+    from askance.engine.running.survey import Survey
 
 
 class Study:
@@ -39,8 +42,25 @@ class Study:
         self.path = Path(path)
         self._store = Store(self.path, create=create)
         self._gallery = Gallery(self._store.catalog)
-        self.marker = AnswerMarker(self._store)
-        self.desk = Desk(self._store, grader)
+        self._grader = grader
+
+    @cached_property
+    def desk(self) -> Desk:
+        from askance.engine.grading.desk import Desk
+
+        return Desk(self._store, self._grader)
+
+    @cached_property
+    def marker(self) -> AnswerMarker:
+        from askance.engine.hallucination.answers import AnswerMarker
+
+        return AnswerMarker(self._store)
+
+    @cached_property
+    def browser(self) -> Browser:
+        from askance.engine.browsing.ladder import Browser
+
+        return Browser(self._store, self._gallery)
 
     def __enter__(self) -> Self:
         return self
@@ -58,9 +78,19 @@ class Study:
         monitor: Monitor | None = None,
     ) -> Plan:
         """What is left to ask. `datasets`, if given, stand in for those that the design names."""
+        from askance.engine.running.planning import make_plan
+
         return make_plan(self._store, design, datasets, monitor or Monitor())
 
+    def plan_item(self, design: Design, item: StoredItem) -> Plan:
+        """The same, for one item that the study holds."""
+        from askance.engine.running.planning import plan_stored_item
+
+        return plan_stored_item(self._store, design, item)
+
     def start(self, plan: Plan) -> Run:
+        from askance.engine.running.run import Run
+
         return Run(plan, self._store, self._gallery)
 
     def run(self, design: Design, datasets: Sequence[Dataset] | None = None) -> Progress:
@@ -74,9 +104,13 @@ class Study:
 
     def plan_pair(self, answer: Answer, choice: PairChoice) -> Plan:
         """A plan for the answer's trial with and without a mask."""
+        from askance.engine.running.pairing import plan_pair
+
         return plan_pair(self._store, answer, choice)
 
     def pair(self, plan: Plan) -> Pair:
+        from askance.engine.running.pairing import read_pair
+
         return read_pair(self._store, self._gallery, plan)
 
     def survey_maps(
@@ -87,14 +121,24 @@ class Study:
         monitor: Monitor | None = None,
     ) -> Survey:
         """The maps of the design's images by each of its masks, estimated where not yet stored."""
+        from askance.engine.running.survey import survey_maps
+
         return survey_maps(self._store.catalog, design, seeds, gauge, monitor or Monitor())
 
     def revision(self) -> object:
         """A value that changes whenever the file does, whichever process wrote to it."""
         return self._store.revision()
 
+    def has_answers(self) -> bool:
+        return self._store.answers.any()
+
     def answer_ids(self, after: int = 0) -> list[int]:
         return self._store.answers.ids(after)
+
+    def search(self, query: str) -> list[int]:
+        from askance.engine.browsing.search import search_answers
+
+        return search_answers(self._store, query)
 
     def answer(self, answer_id: int) -> Answer:
         return self._store.answers.get(answer_id)
@@ -106,29 +150,57 @@ class Study:
 
     def plan_judging(self, design: Design, *, include_graded: bool = False) -> JudgePlan:
         """What the design's one model would be asked, as the judge of the queue."""
+        from askance.engine.grading.judge import plan_judging
+
         return plan_judging(self._store, design, include_graded=include_graded)
 
     def start_judging(self, plan: JudgePlan) -> JudgeRun:
+        from askance.engine.grading.judge import JudgeRun
+
         return JudgeRun(plan, self._store, self._gallery)
 
     def table(self) -> Table:
         """The answers as they stand, from which any number of reports can be built."""
+        from askance.engine.report.table import load_table
+
         return load_table(self._store)
 
-    def report(self, by: Sequence[str] = DEFAULT_BY, **options: Any) -> Report:
+    def report(self, by: Sequence[str] | None = None, **options: Any) -> Report:
         """`options` are the other fields of `View`."""
-        return build_report(self.table(), View(by, **options))
+        from askance.engine.report.grouping import DEFAULT_BY
+        from askance.engine.report.report import View, build_report
 
-    def provenance(self, table: Table) -> dict[str, Any]:
-        return provenance(self._store, table)
+        return build_report(self.table(), View(DEFAULT_BY if by is None else by, **options))
+
+    def write_page(self, target: Path, table: Table, report: Report, monitor: Monitor) -> None:
+        """The report as one HTML file."""
+        from askance.engine.report.page import html_page
+        from askance.engine.report.provenance import provenance
+
+        check_target(target, self.path)
+        page = html_page(self.path.name, table, report, provenance(self._store, table), monitor)
+        with replacing(target) as path:
+            path.write_text(page, encoding="utf-8")
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Every answer, in the columns of `askance export`."""
+        from askance.engine.exchange.export import export_rows
+
         return export_rows(self._store)
+
+    def export(self, target: Path, format: str | None = None) -> int:
+        """Write every answer, by default in the format that the name suggests."""
+        from askance.engine.exchange.export import write_export
+
+        return write_export(self._store, target, format)
 
     def benchmark_files(self, benchmark: str) -> Iterator[tuple[str, str]]:
         """The name and text of each result file for that benchmark's own scorer."""
+        from askance.engine.exchange.benchmark_files import benchmark_files
+
         return benchmark_files(self._store, self.table(), benchmark)
 
     def import_answers(self, path: str | Path, monitor: Monitor | None = None) -> Imported:
+        from askance.engine.exchange.importing import import_answers
+
         return import_answers(Path(path), self._store, self._gallery, monitor or Monitor())

@@ -61,6 +61,14 @@ class Answers:
     def of_item(self, item_id: str) -> list[Answer]:
         return self._find("item_id = ?", item_id)
 
+    def of_question(self, source: str, question: str, task: str) -> list[Answer]:
+        """In whichever data set."""
+        items = "SELECT id FROM items WHERE source = ? AND question = ? AND task = ?"
+        return self._find(f"item_id IN ({items})", source, question, task)
+
+    def any(self) -> bool:
+        return bool(self._connection.value("SELECT 1 FROM answers LIMIT 1"))
+
     def ids(self, after: int = 0) -> list[int]:
         sql = "SELECT id FROM answers WHERE id > ? ORDER BY id"
         return [row[0] for row in self._connection.rows(sql, (after,))]
@@ -80,8 +88,8 @@ class Answers:
                 },
             }
 
-    def _find(self, where: str, value: object) -> list[Answer]:
-        rows = self._connection.rows(f"SELECT * FROM answers WHERE {where} ORDER BY id", (value,))
+    def _find(self, where: str, *values: object) -> list[Answer]:
+        rows = self._connection.rows(f"SELECT * FROM answers WHERE {where} ORDER BY id", values)
         return [self._answer(row) for row in rows]
 
     def _answer(self, row: Any) -> Answer:

@@ -77,6 +77,9 @@ class Catalog:
             for row in self._connection.rows("SELECT id FROM items WHERE dataset = ?", [dataset])
         }
 
+    def ordered_item_ids(self) -> list[str]:
+        return [row[0] for row in self._connection.scan("SELECT id FROM items ORDER BY rowid")]
+
     def put_item(self, item: StoredItem) -> None:
         with self._connection.write(durable=False) as db:
             db.execute(

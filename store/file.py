@@ -9,6 +9,7 @@ from askance.store.claims import Claims
 from askance.store.connection import Connection
 from askance.store.grades import Grades
 from askance.store.queues import Queues
+from askance.store.search import Search
 
 
 class Store:
@@ -20,6 +21,7 @@ class Store:
         self.catalog = Catalog(self._connection)
         self.grades = Grades(self._connection)
         self.queues = Queues(self._connection)
+        self.search = Search(self._connection)
         self.answers = Answers(self._connection, self.catalog, self.grades)
 
     def claims(self) -> Claims:

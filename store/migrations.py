@@ -36,6 +36,7 @@ CREATE TABLE items (
     labels TEXT NOT NULL
 );
 CREATE INDEX items_by_image ON items (dataset, image);
+CREATE INDEX items_by_source ON items (source);
 CREATE TABLE setups (
     id TEXT PRIMARY KEY,
     model TEXT NOT NULL,

@@ -34,4 +34,5 @@ class Queues:
 
     def ungraded_count(self) -> int:
         sql = f"SELECT count(DISTINCT case_key) FROM answers WHERE {_UNGRADED}"
-        return int(self._connection.value(sql))
+        [[count]] = self._connection.scan(sql)
+        return int(count)

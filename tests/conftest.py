@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ASKANCE_GRADER", "first")
+    monkeypatch.setenv("ASKANCE_HOME", str(tmp_path / ".home"))
 
 
 @pytest.fixture(scope="session")

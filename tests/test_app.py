@@ -37,7 +37,7 @@ async def test_a_newcomer_goes_through_every_step(study, script, tmp_path, size)
         await shows(pilot, "confidence is stated confidence")
         [curve] = app.step.curves
         assert [(p.accuracy.value, round(p.ece.value, 9)) for p in curve.points] == [(0.5, 0.3)] * 3
-        await pilot.press(*"v" * (2 if size[1] < 32 else 1))
+        await pilot.press(*"v" * (3 if size[1] < 38 else 1))
         await shows(pilot, "Reliability")
 
 
@@ -53,7 +53,7 @@ async def test_a_folder_needs_a_typed_question_and_names_its_broken_file(study, 
         await pilot.press(*"Who [is] it?", "enter")
         await shows(pilot, "Send these requests?")
         await pilot.press("y")
-        await until(pilot, lambda: not app.busy)
+        await until(pilot, lambda: not app.runs.busy)
     assert {(row["image"], row["question"]) for row in study.rows()} == {("1.png", "Who [is] it?")}
 
 
@@ -101,7 +101,7 @@ async def test_a_run_can_be_stopped_and_the_screen_stays_alive(study, script, tm
         await pilot.press("?")
         await shows(pilot, "Undo")
         await pilot.press("escape", "s")
-        await until(pilot, lambda: not app.busy)
+        await until(pilot, lambda: not app.runs.busy)
     assert len(study.answer_ids()) == len(script.requests) < 210
 
 

@@ -194,7 +194,7 @@ async def test_every_provider_works_in_the_app(study, vendors, tmp_path, monkeyp
         )
         await shows(pilot, "7 requests (about $")
         await pilot.press("n")
-        await until(pilot, lambda: not app.busy)
+        await until(pilot, lambda: not app.runs.busy)
         assert not vendors.calls
         await pilot.press("enter")
         await shows(pilot, "Send these requests?")

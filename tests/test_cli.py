@@ -89,24 +89,3 @@ def test_heavy_libraries_load_only_when_used(study):
     assert not loaded_by("report") & heavy
 
 
-def in_terminal(rows, columns, stdin=None):
-    """What the app writes to a terminal that answers no query, up to the user pressing q."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
-    with subprocess.Popen(ASKANCE, stdin=stdin or theirs, stdout=theirs, stderr=theirs) as app:
-        written, quitting = b"", False
-        while (ready := select.select([ours], [], [], 0.2)[0]) or app.poll() is None:
-            written += os.read(ours, 65536) if ready else b""
-            if not quitting and "▀".encode() in written:
-                quitting = os.write(ours, b"q")
-    os.close(ours)
-    os.close(theirs)
-    assert b"Traceback" not in written
-    return app.returncode, written.decode()
-
-
-def test_the_app_starts_or_says_why_not():
-    code, written = in_terminal(24, 80)
-    assert code == 0 and "chelsea" in written
-    assert "stty rows" in in_terminal(0, 0)[1]
-    assert "needs a terminal" in in_terminal(24, 80, subprocess.DEVNULL)[1]

@@ -1,158 +1,118 @@
-"""The app's frame: five steps, the line that reports on model work, and the keys for both."""
+"""The app's frame: its steps, the line that reports on model work, and the keys for both."""
 
-from textual import work
+import asyncio
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
 from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.containers import Horizontal
-from textual.widgets import ContentSwitcher, Footer, Static, Tab, Tabs
+from textual.containers import Container, Horizontal
+from textual.widgets import Static, Tab, Tabs
 
-from askance.engine import AskanceError, Dataset, Study
-from askance.engine.errors import StoppedError
-from askance.engine.running.plan import Plan
-from askance.engine.running.run import Run
-from askance.engine.text import counted, one_line
+from askance.engine import Study
+from askance.engine.text import one_line
 from askance.tui.base_app import BaseApp
+from askance.tui.bookmark import Bookmark
 from askance.tui.choices import Choices
-from askance.tui.job import Job
-from askance.tui.screens.confirm import ConfirmScreen
-from askance.tui.steps.answers import AnswersStep
-from askance.tui.steps.ask import AskStep
-from askance.tui.steps.corrupt import CorruptStep
-from askance.tui.steps.images import ImagesStep
-from askance.tui.steps.statistics import StatisticsStep
-from askance.tui.steps.step import Step
-from askance.tui.widgets.job_bar import JobBar
+from askance.tui.keys import key
+from askance.tui.widgets.footer import KeyBar
 
-_STEPS: list[type[Step]] = [ImagesStep, CorruptStep, AskStep, AnswersStep, StatisticsStep]
-_MOST_PROBLEMS_SHOWN = 3
+if TYPE_CHECKING:
+    from askance.tui.runs import Runs
+    from askance.tui.steps.step import ShowCases, ShowLadder, Step
+
+# Named, not imported: each loads when it is first shown, and none before the first frame.
+STEPS = ("explore", "images", "corrupt", "ask", "answers", "statistics")
 
 
 class AskanceApp(BaseApp):
     BINDINGS = [
-        Binding("left_square_bracket", "step(-1)", show=False),
-        Binding(
-            "right_square_bracket",
-            "step(1)",
-            "Step",
-            key_display="[ ]",
-            tooltip="Previous and next step",
-        ),
-        Binding("s", "stop", "Stop", tooltip="Stop asking. Starting again resumes"),
+        key("right_square_bracket", "step(1)", "Step", "Next step", name="next_step", display="]"),
+        key("left_square_bracket", "step(-1)", meaning="Previous step", name="previous_step"),
+        key("p", "pause", meaning="Pause or resume the run"),
+        key("s", "stop", meaning="Stop the run"),
     ]
 
-    def __init__(
-        self,
-        study: Study,
-        dataset: Dataset,
-        *,
-        base_url: str | None = None,
-        max_cost: float | None = None,
-    ) -> None:
-        super().__init__()
+    def __init__(self, study: Study, choices: Choices, graphics: str = "blocks") -> None:
+        super().__init__(graphics)
         self.study = study
-        self.job: Job | None = None
-        self.choices = Choices(dataset, base_url=base_url or "", max_cost=max_cost)
-        self.steps = [kind(study, self.choices) for kind in _STEPS]
-        self.step = self.steps[0]
-        self._tabs = Tabs(*(Tab(step.TITLE, id=f"to-{step.id}") for step in self.steps))
+        self.choices = choices
+        self.step: Step | None = None
+        self._steps: dict[str, Step] = {}
+        self._turning = asyncio.Lock()
+        if choices.place.step not in STEPS:
+            choices.place.step = STEPS[0]
+        tabs = (Tab(name.title(), id=f"to-{name}") for name in STEPS)
+        self._tabs = Tabs(*tabs, active=f"to-{choices.place.step}")
         self._tabs.can_focus = False
-        self._switcher = ContentSwitcher(*self.steps, initial=self.step.id)
+        self._body = Container(id="steps")
+
+    @cached_property
+    def runs(self) -> "Runs":
+        from askance.tui.runs import Runs
+
+        return Runs(self, self.study)
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="header"):
             yield Static(self.title, id="name")
             yield self._tabs
             yield Static(one_line(self.study.path.name), id="file", markup=False)
-        yield self._switcher
-        yield JobBar(lambda: self.job, lambda: self.step.HINT)
-        yield Footer(show_command_palette=False)
+        yield self._body
+        yield KeyBar()
 
-    def on_mount(self) -> None:
-        self.step.enter()
+    async def on_ready(self) -> None:
+        from askance.tui.widgets.job_bar import JobBar
 
-    @property
-    def busy(self) -> bool:
-        return bool(self.job and not self.job.over)
+        await self._body.screen.mount(JobBar(lambda: self.runs.job, self._hint), after=self._body)
+        await self.show(self.choices.place.step)
 
-    def stop_runs(self) -> list[Run]:
-        """For quitting: stop model work, and hand back what may still be finishing."""
-        if self.job:
-            self.job.stop()
-        return [self.job.run] if self.job and self.job.run and not self.job.run.finished else []
+    def on_unmount(self) -> None:
+        Bookmark.of_study(self.study.path).write(self.choices.remembered())
 
-    def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
-        if event.tab.id == self._tabs.active:
-            self._show(next(step for step in self.steps if f"to-{step.id}" == event.tab.id))
+    async def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        if self.step and event.tab.id == self._tabs.active:
+            await self.show(self._tabs.active.removeprefix("to-"))
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.busy if action == "stop" else True
+    async def on_show_cases(self, message: "ShowCases") -> None:
+        from askance.tui.steps.answers import AnswersStep
 
-    def action_step(self, offset: int) -> None:
-        place = self.steps.index(self.step) + offset
-        if 0 <= place < len(self.steps):
-            self._show(self.steps[place])
+        if message.ids is None and (self.choices.place.step != "ask" or len(self.screen_stack) > 1):
+            return
+        if isinstance(step := await self.show("answers"), AnswersStep):
+            step.list_cases(message.ids, message.title)
+
+    async def on_show_ladder(self, message: "ShowLadder") -> None:
+        from askance.tui.steps.explore import ExploreStep
+
+        if isinstance(step := await self.show("explore"), ExploreStep):
+            step.turn_to(message.answer)
+
+    async def action_step(self, offset: int) -> None:
+        place = STEPS.index(self.choices.place.step) + offset
+        await self.show(STEPS[place % len(STEPS)])
+
+    def action_pause(self) -> None:
+        self.runs.pause_or_resume()
 
     def action_stop(self) -> None:
-        if self.job:
-            self.job.stop()
+        self.runs.stop()
 
-    def action_ask(self) -> None:
-        if self.busy:
-            self.notify("A run is under way. Press s to stop it first.", severity="warning")
-        elif not all(item.question for item in self.choices.chosen_dataset().chosen_items):
-            self.notify("These images have no question. Press / and type one.", severity="warning")
-        else:
-            self.job = Job(self.study)
-            self._ask(self.job)
+    async def show(self, name: str) -> "Step":
+        async with self._turning:
+            if name not in self._steps:
+                kind = resolve_name(f"askance.tui.steps.{name}:{name.title()}Step")
+                self._steps[name] = kind(name, self.study, self.choices, self.runs)
+                self._steps[name].display = False
+                await self._body.mount(self._steps[name])
+            step = self._steps[name]
+            if step is not self.step:
+                self.step, self.choices.place.step = step, name
+                for each in self._steps.values():
+                    each.display = each is step
+                self._tabs.active = f"to-{name}"
+                step.enter()
+            return step
 
-    def _show(self, step: Step) -> None:
-        if step is not self.step:
-            self.step = step
-            self._switcher.current = step.id
-            self._tabs.active = f"to-{step.id}"
-            step.enter()
-
-    @work
-    async def _ask(self, job: Job) -> None:
-        self.refresh_bindings()
-        try:
-            design, dataset = self.choices.design(), self.choices.chosen_dataset()
-            run = await job.carry_out(
-                lambda monitor: self.study.plan(design, [dataset], monitor), self._approve
-            )
-            if run:
-                self._report(run)
-        except AskanceError as error:
-            self._warn([str(error)])
-        except StoppedError:
-            pass
-        job.over = True
-        self.refresh_bindings()
-
-    async def _approve(self, plan: Plan) -> bool:
-        plan.check_ready()
-        self._warn([*plan.notes, *(f"Skipped {problem}" for problem in plan.skipped)])
-        if plan.spends and not await self.push_screen_wait(ConfirmScreen(plan.describe())):
-            return False
-        answers = next(step for step in self.steps if isinstance(step, AnswersStep))
-        answers.expect_answers()
-        if isinstance(self.step, AskStep) and len(self.screen_stack) == 1:
-            self._show(answers)
-        return True
-
-    def _report(self, run: Run) -> None:
-        progress = run.progress
-        problems = [f"Stopped {name}: {reason}" for name, reason in progress.stops.items()]
-        if progress.failed:
-            problems.append(f"{counted(progress.failed, 'trial')} failed: {progress.last_error}")
-        self._warn([*problems, *(f"Skipped {problem}" for problem in progress.skipped)])
-        left = f" Start again for the other {progress.remaining:,}." if progress.remaining else ""
-        news = f"{counted(progress.answered, 'new answer')}.{left}"
-        self.notify(news if progress.total else "All of these are answered already.")
-
-    def _warn(self, problems: list[str]) -> None:
-        shown = [one_line(problem) for problem in problems[:_MOST_PROBLEMS_SHOWN]]
-        if more := len(problems) - len(shown):
-            shown.append(f"And {more:,} more. `askance run --dry-run` lists them.")
-        for problem in shown:
-            self.notify(problem, severity="warning", timeout=12, markup=False)
+    def _hint(self) -> str:
+        return self.runs.status or (self.step.hint if self.step else "")

@@ -1,17 +1,39 @@
 """What the user has picked so far."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
-from askance.engine import Dataset, Design, Item, Task
-from askance.engine.design.design import checked
-from askance.engine.design.options import DEFAULT_MODEL
+from pydantic import TypeAdapter, ValidationError
+
+from askance.engine import AskanceError, Dataset, Design, Item, Task
+from askance.engine.datasets.loading import load_choice
+from askance.engine.design.design import PATH_FIELDS, checked
+from askance.engine.design.options import DEFAULT_MODEL, DatasetChoice
 from askance.engine.images.conditions import DEFAULT_CORRUPTIONS
+
+_DESIGNED = ("corruptions", "severities", "models", "masks", "decoders")
+
+
+@dataclass
+class Place:
+    """Where the user is."""
+
+    step: str = "explore"
+    cursor: int = 0
+    stored_cursor: int | None = None
+    """Set while the explorer goes through the study's own items, and not the data set's."""
+    corruption: str = DEFAULT_CORRUPTIONS[0]
+    severity: int = 0
+    answer: int = 0
 
 
 @dataclass
 class Choices:
     dataset: Dataset
-    cursor: int = 0
+    origin: DatasetChoice = field(default_factory=DatasetChoice)
+    place: Place = field(default_factory=Place)
     ticked: set[int] = field(default_factory=set)
     """With none ticked, every item is asked."""
     corruptions: list[str] = field(default_factory=lambda: list(DEFAULT_CORRUPTIONS))
@@ -31,17 +53,83 @@ class Choices:
     @property
     def previewed(self) -> Item:
         """The item under the cursor, unless others are ticked and it is not."""
-        in_use = self.cursor in self.ticked or not self.ticked
-        return self.dataset.items[self.cursor if in_use else min(self.ticked)]
+        in_use = self.place.cursor in self.ticked or not self.ticked
+        return self.dataset.items[self.place.cursor if in_use else min(self.ticked)]
 
-    def open(self, dataset: Dataset) -> None:
-        self.dataset, self.cursor, self.ticked = dataset, 0, set()
+    def open(self, origin: DatasetChoice, dataset: Dataset) -> None:
+        self.origin, self.dataset, self.ticked = origin, dataset, set()
+        self.place.cursor, self.place.stored_cursor = 0, None
 
-    def chosen_dataset(self) -> Dataset:
-        dataset = replace(self.dataset, chosen=sorted(self.ticked) or None)
+    def chosen_dataset(self, places: list[int] | None = None) -> Dataset:
+        dataset = replace(self.dataset, chosen=places or sorted(self.ticked) or None)
         return dataset.asking(self.question, self.task) if self.question.strip() else dataset
 
-    def design(self) -> Design:
-        names = ("corruptions", "severities", "models", "masks", "decoders", "max_cost")
+    def asked_item(self, place: int) -> Item:
+        item = self.dataset.items[place]
+        if not self.question.strip():
+            return item
+        return replace(self.dataset, items=[item]).asking(self.question, self.task).items[0]
+
+    def design(self, **changes: Any) -> Design:
+        fields = {name: getattr(self, name) for name in (*_DESIGNED, "max_cost")}
         server = {"base_url": self.base_url.strip() or None} if self.needs_server else {}
-        return checked(Design, {name: getattr(self, name) for name in names} | server)
+        return checked(Design, fields | server | changes)
+
+    def as_study_file(self) -> Design:
+        from askance.engine.design.saving import ids_of
+
+        picked: dict[str, Any] = self.origin.model_dump()
+        if self.ticked:
+            picked["ids"] = ids_of(self.dataset, sorted(self.ticked))
+        if self.question.strip():
+            picked |= {"question": self.question.strip(), "task": self.task}
+        return self.design(datasets=[picked])
+
+    def remembered(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*_DESIGNED, "question", "task")} | {
+            "origin": absolute(self.origin),
+            "items": len(self.dataset.items),
+            "ticked": sorted(self.ticked),
+            "place": vars(self.place),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """As far as it still holds. Ticks and places need the very same data set."""
+        with suppress(AskanceError, ValidationError, KeyError):
+            design = checked(Design, {name: state[name] for name in _DESIGNED})
+            for name in _DESIGNED:
+                setattr(self, name, list(getattr(design, name)))
+            self.models = [model.name for model in design.models]
+        with suppress(ValidationError, KeyError):
+            if (state["origin"], state["items"]) == (
+                absolute(self.origin),
+                len(self.dataset.items),
+            ):
+                self.place = TypeAdapter(Place).validate_python(state["place"])
+                self.ticked, self.question = set(state["ticked"]), state["question"]
+                self.task = state["task"]
+
+
+def absolute(origin: DatasetChoice) -> dict[str, Any]:
+    return {
+        name: str(Path(value).expanduser().resolve())
+        if name in PATH_FIELDS and value != "demo"
+        else value
+        for name, value in origin.model_dump(exclude_none=True).items()
+    }
+
+
+def opening_choices(given: dict[str, Any], state: dict[str, Any]) -> Choices:
+    """The data set that was named, or else the last one if it is still there, or the demo set."""
+    choices = None
+    if not any(given.values()):
+        with suppress(AskanceError, KeyError):
+            origin = checked(DatasetChoice, state["origin"])
+            choices = Choices(load_choice(origin, seed=0), origin)
+    if choices is None:
+        origin = checked(DatasetChoice, given)
+        choices = Choices(load_choice(origin, seed=0), origin)
+    choices.restore(state)
+    if given["path"]:
+        choices.place.stored_cursor = None
+    return choices

@@ -7,8 +7,8 @@ from askance.tui.screens.queue import QueueScreen
 
 
 class GradingApp(BaseApp):
-    def __init__(self, study: Study, pile: Pile) -> None:
-        super().__init__()
+    def __init__(self, study: Study, pile: Pile, graphics: str = "blocks") -> None:
+        super().__init__(graphics)
         self._queue = QueueScreen(study, pile)
 
     def on_mount(self) -> None:

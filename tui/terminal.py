@@ -2,13 +2,21 @@
 
 import logging
 import os
+import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
-from askance.engine import AskanceError
-from askance.engine.checkup import Finding
+from askance.engine.errors import AskanceError, unknown
+
+GRAPHICS = ("auto", "kitty", "sixel", "blocks")
 
 
-def prepare_terminal() -> None:
+def prepare_terminal(wanted: str | None = None) -> str:
+    """Returns the kind of graphics to use."""
+    wanted = (wanted or os.getenv("ASKANCE_GRAPHICS") or "auto").lower()
+    if wanted not in GRAPHICS:
+        raise unknown("kind of graphics", wanted, GRAPHICS)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise AskanceError(
             "The app needs a terminal for input and output. In a script, use `askance run`."
@@ -17,18 +25,39 @@ def prepare_terminal() -> None:
         raise AskanceError("This terminal reports a size of 0×0. Set one: `stty rows 24 cols 80`.")
     # A terminal that ignores the queries gets half-blocks, which needs no logged traceback.
     logging.getLogger("textual_image").addHandler(logging.NullHandler())
-    import textual_image.widget  # noqa: F401
+    from textual_image import renderable, widget  # noqa: F401
+
+    protocols: dict[object, str] = {renderable.SixelImage: "sixel", renderable.TGPImage: "kitty"}
+    found = protocols.get(renderable.Image, "blocks")
+    if wanted != "auto":
+        return wanted
+    return "blocks" if found == "sixel" and _tmux_hides_sixel() else found
 
 
-def describe_graphics() -> Finding:
-    subject = "terminal graphics"
-    try:
-        prepare_terminal()
-    except AskanceError as error:
-        return Finding(subject, "absent", str(error))
-    from textual_image import renderable
+def _tmux_hides_sixel() -> bool:
+    """tmux claims sixel for itself, and draws filler text if the terminal around it has none."""
+    if not os.getenv("TMUX"):
+        return False
+    with suppress(OSError, subprocess.SubprocessError):
+        asking = ["tmux", "display-message", "-p", "#{client_termfeatures}"]
+        return b"sixel" not in subprocess.run(asking, capture_output=True, timeout=2).stdout
+    return True
 
-    protocols: dict[object, str] = {renderable.SixelImage: "sixel", renderable.TGPImage: "Kitty"}
-    if protocol := protocols.get(renderable.Image):
-        return Finding(subject, "ok", protocol)
-    return Finding(subject, "absent", "half-blocks; a sixel or Kitty terminal shows real pixels")
+
+@contextmanager
+def sole_writer() -> Iterator[None]:
+    """Give the terminal to the app alone: compiled libraries print past Python's streams."""
+    with ExitStack() as undo:
+        for name in ("stdout", "stderr") if os.name == "posix" else ():
+            shared = getattr(sys, name)
+            shared.flush()
+            number = shared.fileno()
+            own = undo.enter_context(os.fdopen(os.dup(number), "w", encoding="utf-8"))
+            undo.callback(os.dup2, own.fileno(), number)
+            undo.callback(shared.flush)
+            os.dup2(nowhere := os.open(os.devnull, os.O_WRONLY), number)
+            os.close(nowhere)
+            for alias in (name, f"__{name}__"):
+                undo.callback(setattr, sys, alias, getattr(sys, alias))
+                setattr(sys, alias, own)
+        yield

@@ -17,7 +17,7 @@ def corrupt(
     image_size: options.ImageSize = None,
 ) -> None:
     """Write the very pixels that a model would be shown."""
-    from askance.cli.output import check_target, replacing
+    from askance.engine.files import check_target, replacing
     from askance.engine.images.single import corrupted_picture
 
     check_target(output, image, suffix=".png")

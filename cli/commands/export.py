@@ -24,25 +24,19 @@ def export(
     ] = None,
 ) -> None:
     """One row for each answer."""
-    from askance.cli.output import check_target, replacing, tell
+    from askance.cli.output import tell
     from askance.cli.publishing import write_benchmark_files
     from askance.engine import Study
     from askance.engine.exchange.benchmark_files import BENCHMARKS
-    from askance.engine.exchange.export import write_rows
+    from askance.engine.exchange.export import format_of, write_rows
     from askance.engine.text import counted, printable
 
-    chosen = (
-        format or ("jsonl" if output and output.suffix.lower() == ".jsonl" else "csv")
-    ).lower()
+    chosen = (format or format_of(output)).lower()
     with Study(db, create=False) as study:
         if chosen in BENCHMARKS:
             write_benchmark_files(study, chosen, output)
         elif output:
-            check_target(output, db)
-            # Without the byte-order mark Excel misreads UTF-8.
-            encoding = "utf-8-sig" if chosen == "csv" else "utf-8"
-            with replacing(output) as path, path.open("w", encoding=encoding, newline="") as file:
-                written = write_rows(study.rows(), file, chosen)
+            written = study.export(output, chosen)
             tell(f"Wrote {counted(written, 'answer')} to {output}.")
         elif sys.stdout.isatty():
             write_rows(study.rows(), shown := io.StringIO(), chosen)

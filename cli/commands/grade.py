@@ -18,20 +18,22 @@ def grade(
     second_opinion: Annotated[
         bool, Option("--second-opinion", help="Grade what other people have graded.")
     ] = False,
+    graphics: options.Graphics = None,
 ) -> int:
     """Open the grading queue. One key grades, saves and advances."""
     from askance.engine import Study
     from askance.engine.grading.desk import Pile
-    from askance.tui.terminal import prepare_terminal
+    from askance.tui.terminal import prepare_terminal, sole_writer
 
     if spot_check and second_opinion:
         raise BadParameter("Choose --spot-check or --second-opinion, not both.")
     pile = Pile("judge" if spot_check else "person" if second_opinion else None, spot_check)
     with Study(db, create=False, grader=grader) as study:
-        prepare_terminal()
+        graphics = prepare_terminal(graphics)
 
         from askance.tui.grading_app import GradingApp
 
-        application = GradingApp(study, pile)
-        application.run()
+        with sole_writer():
+            application = GradingApp(study, pile, graphics)
+            application.run()
     return application.return_code or 0

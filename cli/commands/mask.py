@@ -36,10 +36,11 @@ def mask(
     """Map which visual tokens a local model is uncertain of."""
     import asyncio
 
-    from askance.cli.output import check_target, print_json, replacing, tell
+    from askance.cli.output import print_json, tell
     from askance.cli.progress import watching
     from askance.engine.design.design import checked
     from askance.engine.design.options import ModelChoice
+    from askance.engine.files import check_target, replacing
     from askance.engine.images.single import corrupted_picture
     from askance.engine.masking.options import MaskOptions
     from askance.engine.masking.overlay import draw_overlay

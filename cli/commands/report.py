@@ -34,10 +34,11 @@ def report(
     figure_format: Annotated[str, Option(help="pdf, png or svg.")] = "pdf",
 ) -> None:
     """Accuracy, confidence, calibration error and refusals, with 95% intervals."""
-    from askance.cli.output import check_target, print_json, tell
+    from askance.cli.output import print_json, tell
     from askance.cli.publishing import print_sheets, write_figures, write_page
     from askance.engine import Study
     from askance.engine.design.options import listed
+    from askance.engine.files import check_target
     from askance.engine.report.grouping import DEFAULT_BY
     from askance.engine.report.layout import remarks, sheets
     from askance.engine.report.report import View, build_report

@@ -37,6 +37,7 @@ from askance.engine.masking.settings import MASK_NAMES
 
 DEFAULT_IMAGE_SIZE = 640
 MAX_IMAGE_SIZE = 4096
+PATH_FIELDS = {"path", "synonyms", "data", "images"}
 MASKS = ("none", *MASK_NAMES)
 
 Checked = TypeVar("Checked", bound=BaseModel)
@@ -182,7 +183,7 @@ def read_design(path: Path) -> Design:
 
 
 def _rooted(choice: DatasetChoice, folder: Path) -> DatasetChoice:
-    paths = choice.model_dump(include={"path", "synonyms", "data", "images"}, exclude_none=True)
+    paths = choice.model_dump(include=PATH_FIELDS, exclude_none=True)
     moved = {
         name: str(folder / Path(path).expanduser())
         for name, path in paths.items()

@@ -5,9 +5,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TextIO
 
 from askance.engine.errors import unknown
+from askance.engine.files import check_target, replacing
 from askance.store.file import Store
 
 FORMATS = ("csv", "jsonl")
@@ -36,6 +38,19 @@ def export_rows(store: Store) -> Iterator[dict[str, Any]]:
         written.add(key)
         row["interval"] = None if row["low"] is None else [row["low"], row["high"]]
         yield {name: row[name] for name in COLUMNS}
+
+
+def format_of(target: Path | None) -> str:
+    return "jsonl" if target and target.suffix.lower() == ".jsonl" else "csv"
+
+
+def write_export(store: Store, target: Path, format: str | None) -> int:
+    check_target(target, store.path)
+    format = format or format_of(target)
+    # Without the byte-order mark Excel misreads UTF-8.
+    encoding = "utf-8-sig" if format == "csv" else "utf-8"
+    with replacing(target) as path, path.open("w", encoding=encoding, newline="") as file:
+        return write_rows(export_rows(store), file, format)
 
 
 def write_rows(rows: Iterable[dict[str, Any]], file: TextIO, format: str) -> int:

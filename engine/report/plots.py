@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from askance.engine.images.conditions import SEVERITIES
@@ -58,6 +58,9 @@ class Plot:
     guide: Guide | None = None
     bar_width: float | None = None
     """Set for a histogram."""
+    figure: str = ""
+    """The entry of the glossary that explains it."""
+    by_bin: bool = False
 
     @property
     def highest(self) -> float:
@@ -78,11 +81,11 @@ def plots_of(curve: Curve[Any]) -> list[Plot]:
         return [_coverage_plot("Interval coverage", series)]
     overall = curve.overall
     return [
-        _by_severity(curve),
-        _reliability(overall),
-        _error(curve),
-        _histogram(overall),
-        _risk(overall),
+        replace(_by_severity(curve), figure="confidence"),
+        replace(_reliability(overall), figure="reliability", by_bin=True),
+        replace(_error(curve), figure="ECE"),
+        replace(_histogram(overall), figure="histogram", by_bin=True),
+        replace(_risk(overall), figure="AURC"),
     ]
 
 
@@ -160,7 +163,7 @@ def _coverage(curve: Curve[Any], label: str) -> Series:
 
 def _coverage_plot(title: str, series: list[Series]) -> Plot:
     nominal = Guide("95%", NOMINAL_COVERAGE, NOMINAL_COVERAGE)
-    return Plot(title, "severity", "coverage", SEVERITIES, series, nominal)
+    return Plot(title, "severity", "coverage", SEVERITIES, series, nominal, figure="coverage")
 
 
 def _hallucination(curve: Curve[Any]) -> Plot:
@@ -172,9 +175,9 @@ def _hallucination(curve: Curve[Any]) -> Plot:
 
     names = next(each for each in _PLOTTED if each[0] in curve.overall.scores.figures)
     title = f"{curve.overall.section.benchmark.upper()} by severity"
-    return Plot(
-        title, "severity", "", SEVERITIES, [series(name, name == names[0]) for name in names]
-    )
+    lines = [series(name, name == names[0]) for name in names]
+    figure = "yes ratio" if "yes_ratio" in names else "CHAIRs"
+    return Plot(title, "severity", "", SEVERITIES, lines, figure=figure)
 
 
 def _by_severity(curve: Curve[CalibrationGroup]) -> Plot:

@@ -10,7 +10,6 @@ from askance.engine.design.options import ModelChoice
 from askance.engine.errors import AskanceError
 from askance.engine.images.gallery import Gallery
 from askance.engine.images.picture import Picture
-from askance.engine.images.reading import ImageSource
 from askance.engine.masking.maps import UncertaintyMap
 from askance.engine.masking.options import MaskOptions
 from askance.engine.masking.overlay import draw_overlay
@@ -70,8 +69,7 @@ def plan_pair(store: Store, answer: Answer, choice: PairChoice) -> Plan:
     if prompt.samples and not decoder.can_sample:
         raise AskanceError(f"{name} draws no samples, and this answer's prompt needs them.")
     arms = [make_arm(model, prompt, each, decoder, limit, size) for each in (None, mask)]
-    already_stored = ImageSource(item.image, bytes)
-    subjects, conditions = [Subject(item.source, already_stored, [item])], [answer.condition]
+    subjects, conditions = [Subject.stored(item)], [answer.condition]
     return Plan(
         Design(image_size=size), subjects, conditions, arms, store.answers, origins=[origin]
     )

@@ -11,7 +11,9 @@ from askance.engine.monitor import Monitor
 from askance.engine.running.arms import Crossing
 from askance.engine.running.plan import Plan
 from askance.engine.running.subjects import gather_subjects
+from askance.engine.running.trials import Subject
 from askance.store.file import Store
+from askance.store.records import StoredItem
 
 MAX_TRIALS = 10_000_000
 
@@ -41,6 +43,21 @@ def make_plan(
         found.vocabularies,
         crossing.origins,
     )
+    return _priced(plan)
+
+
+def plan_stored_item(store: Store, design: Design, item: StoredItem) -> Plan:
+    """For an item whose image is in the study file, so that its data set need not be at hand."""
+    if not store.catalog.has_image(item.source, design.image_size):
+        raise AskanceError("This item's image is not in the study file. Open its data set.")
+    crossing = Crossing(design)
+    conditions = make_conditions(design.corruptions, design.severities, design.seed)
+    subjects = [Subject.stored(item)]
+    plan = Plan(design, subjects, conditions, crossing.arms(), store.answers, notes=crossing.notes)
+    return _priced(plan)
+
+
+def _priced(plan: Plan) -> Plan:
     for load in plan.workloads:
-        load.check_priced(design.max_cost)
+        load.check_priced(plan.design.max_cost)
     return plan

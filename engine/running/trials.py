@@ -23,6 +23,11 @@ class Subject:
     image: ImageSource
     items: list[StoredItem] = field(default_factory=list)
 
+    @classmethod
+    def stored(cls, item: StoredItem) -> "Subject":
+        """Its image is in the study file already, and is never read."""
+        return cls(item.source, ImageSource(item.image, bytes), [item])
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Arm:

@@ -4,16 +4,18 @@ import time
 from contextlib import asynccontextmanager
 
 from askance.tui.app import AskanceApp
+from askance.tui.choices import Choices
 
 
 @asynccontextmanager
-async def opened(study, dataset, size=(80, 24), models=()):
-    app = AskanceApp(study, dataset)
-    if models:
-        app.choices.models[:] = models
+async def opened(study, dataset, size=(80, 24), models=(), step="images"):
+    choices = dataset if isinstance(dataset, Choices) else Choices(dataset)
+    choices.models[:], choices.place.step = models or choices.models, step or choices.place.step
+    app = AskanceApp(study, choices)
     async with app.run_test(size=size, notifications=True) as pilot:
+        await until(pilot, lambda: app.step)
         yield app, pilot
-        for run in app.stop_runs():
+        for run in app.runs.finishing():
             run.wait()
 
 

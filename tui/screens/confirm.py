@@ -1,18 +1,19 @@
 """Asks before money is spent."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from askance.engine.text import one_line
+from askance.tui.keys import key
+from askance.tui.widgets.footer import KeyBar
 
 
 class ConfirmScreen(ModalScreen[bool]):
     # Not enter: that key opens this screen, and may still be held down.
     BINDINGS = [
-        Binding("y", "dismiss(True)", "Send"),
-        Binding("n,escape", "dismiss(False)", "Cancel"),
+        key("y", "dismiss(True)", "Send", name="send"),
+        key("n,escape", "dismiss(False)", "Cancel", name="do_not_send"),
     ]
 
     def __init__(self, lines: list[str]) -> None:
@@ -23,4 +24,4 @@ class ConfirmScreen(ModalScreen[bool]):
         dialog = Static(self._text, markup=False, classes="dialog short")
         dialog.border_title = "Send these requests?"
         yield dialog
-        yield Footer()
+        yield KeyBar()

@@ -1,21 +1,26 @@
 """The keys that work here, taken from the bindings, and what each figure means."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import ActiveBinding, Binding
+from textual.binding import ActiveBinding
 from textual.containers import VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from askance.engine.packaged import packaged_toml
+from askance.tui.keys import key
+from askance.tui.widgets.footer import KeyBar
 
 
 class HelpScreen(ModalScreen[None]):
     AUTO_FOCUS = "VerticalScroll"
-    BINDINGS = [Binding("escape,question_mark,f1,q", "dismiss", "Close")]
+    BINDINGS = [
+        key("escape,question_mark,f1,q", "dismiss", "Close", name="close_help"),
+    ]
 
     def __init__(self, bindings: Iterable[ActiveBinding]) -> None:
         super().__init__()
@@ -23,15 +28,16 @@ class HelpScreen(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         keys: dict[str, list[str]] = {}
-        for node, binding, _, _ in self._active:
-            if binding.description and type(node).__module__.startswith("askance"):
-                meaning = binding.tooltip or binding.description
-                keys.setdefault(meaning, []).append(self.app.get_key_display(binding))
+        for _, binding, _, _ in self._active:
+            # The footer may let one entry stand for several keys. Here each has its own.
+            shown = self.app.get_key_display(replace(binding, key_display=None))
+            keys.setdefault(binding.tooltip or binding.description, []).append(shown)
+        keys["Search all commands"] = ["^p"]
         with VerticalScroll(classes="dialog") as dialog:
             dialog.border_title = "Help"
             yield Static(_section("Keys", [(" ".join(each), text) for text, each in keys.items()]))
             yield Static(_section("\nFigures", packaged_toml("glossary.toml").items()))
-        yield Footer()
+        yield KeyBar()
 
 
 def _section(title: str, rows: Iterable[tuple[str, str]]) -> Table:

@@ -8,10 +8,9 @@ from functools import partial
 from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from askance.engine import Answer, AskanceError, Study
 from askance.engine.decoding.catalog import DECODERS
@@ -22,8 +21,11 @@ from askance.engine.running.pairing import Pair, PairChoice
 from askance.engine.running.plan import Plan
 from askance.engine.text import one_line
 from askance.tui.background import in_background
+from askance.tui.base_app import HELP_KEY, ZOOM_KEYS
 from askance.tui.job import Job
+from askance.tui.keys import key
 from askance.tui.widgets import answer_text as show
+from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.job_bar import JobBar
 from askance.tui.widgets.picture import PictureView
 
@@ -35,13 +37,15 @@ _SETTLING_SECONDS = 0.6
 
 class MaskScreen(ModalScreen[None]):
     BINDINGS = [
-        Binding("m,escape", "dismiss", "Back", tooltip="Also cancels the estimate"),
-        Binding("e", "estimator", "Estimator", tooltip="probe, pgd, dropout, random or flat"),
-        Binding("d", "decoder", "Decoder"),
-        Binding("minus", "threshold(-1)", "Mask more", key_display="-"),
-        Binding("plus,equals_sign", "threshold(1)", "Mask less", key_display="+"),
-        Binding("enter", "ask", "Ask", tooltip="Ask again at the threshold shown"),
-        Binding("q", "app.quit", "Quit", show=False),
+        key("m,escape", "dismiss", "Back", "Go back, and cancel any estimate", name="close_mask"),
+        key("e", "estimator", "Estimator", "Next estimator: probe, pgd, dropout, random or flat"),
+        key("d", "decoder", "Decoder", "Next decoder"),
+        key("minus", "threshold(-1)", "Mask more", name="mask_more", display="-"),
+        key("plus,equals_sign", "threshold(1)", "Mask less", name="mask_less", display="+"),
+        key("enter", "ask", "Ask", "Ask again at the threshold shown", name="ask_again"),
+        *ZOOM_KEYS,
+        HELP_KEY,
+        key("q", "app.quit", meaning="Quit"),
     ]
 
     def __init__(self, study: Study, answer: Answer) -> None:
@@ -60,12 +64,12 @@ class MaskScreen(ModalScreen[None]):
         with Horizontal():
             for side in ("plain", "masked"):
                 with Vertical(id=side, classes="panel"):
-                    yield PictureView()
+                    yield PictureView(classes="main" if side == "masked" else None)
                     with VerticalScroll(classes="reply"):
                         yield Static()
         yield Static(id="origins")
         yield JobBar(lambda: self._job, self._status)
-        yield Footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._view("plain").show(lambda: self._study.picture(self._answer)[0])
@@ -86,11 +90,15 @@ class MaskScreen(ModalScreen[None]):
         if self.pair:
             self._threshold = round(self._threshold + steps * _THRESHOLD_STEP, 6) + 0.0
             self._draw(self.pair)
+        else:
+            self.notify("There is no map yet.")
 
     def action_ask(self) -> None:
         if self._is_stale:
             self._choice = replace(self._choice, threshold=self._threshold)
             self._compare(0)
+        else:
+            self.notify("Move the threshold first, with - or +.")
 
     @property
     def _is_stale(self) -> bool:
@@ -159,6 +167,7 @@ class MaskScreen(ModalScreen[None]):
         subtitle = f"threshold {self._threshold:g}: {share:.0%} of tokens"
         self.query_one("#masked").border_subtitle = subtitle
         self._reply("masked").set_class(self._is_stale, "stale")
+        self._view("masked").caption = f"{self._choice.mask}, {subtitle}"
         self._view("masked").show(partial(pair.overlay, self._threshold))
 
     def _view(self, side: str) -> PictureView:

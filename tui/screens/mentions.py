@@ -4,15 +4,17 @@ from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from askance.engine import Answer, AskanceError, Study
 from askance.engine.hallucination.marks import Marks, Ruling
 from askance.engine.text import one_line
+from askance.tui.base_app import HELP_KEY, ZOOM_KEYS, complain
+from askance.tui.keys import key
 from askance.tui.widgets import answer_text as show
+from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.picture import PictureView
 
 _LEGEND = "✓ in the image · ✗ invented · overruled as ∅ no mention, or + there"
@@ -20,13 +22,26 @@ _LEGEND = "✓ in the image · ✗ invented · overruled as ∅ no mention, or +
 
 class MentionsScreen(ModalScreen[None]):
     BINDINGS = [
-        Binding("left", "move(-1)", show=False, priority=True),
-        Binding("right", "move(1)", "Mention", key_display="←→", priority=True),
-        Binding(
-            "x", "rule('no mention')", "Not that object", tooltip="Press again to take it back"
+        key(
+            "right",
+            "move(1)",
+            "Mention",
+            "Next mention",
+            name="next_mention",
+            display="←→",
+            priority=True,
         ),
-        Binding("a", "rule('present')", "It is there", tooltip="The annotation missed it"),
-        Binding("escape,o,q", "dismiss", "Back"),
+        key("left", "move(-1)", meaning="Previous mention", name="previous_mention", priority=True),
+        key(
+            "x",
+            "rule('no mention')",
+            "Not that object",
+            "It names no such object; press again to take that back",
+        ),
+        key("a", "rule('present')", "It is there", "The annotation missed it"),
+        key("escape,o,q", "dismiss", "Back", name="close_mentions"),
+        *ZOOM_KEYS,
+        HELP_KEY,
     ]
 
     def __init__(self, study: Study, answer: Answer, marks: Marks) -> None:
@@ -39,11 +54,11 @@ class MentionsScreen(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         yield Static(id="title")
         with Horizontal():
-            yield PictureView().add_class("panel")
+            yield PictureView(classes="panel main")
             with VerticalScroll(id="case", classes="panel"):
                 yield Static()
         yield Static(_LEGEND, id="recent", markup=False)
-        yield Footer(show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.query_one("#case").focus()
@@ -62,7 +77,7 @@ class MentionsScreen(ModalScreen[None]):
         try:
             self._study.desk.overrule(self._answer, mention, None if same else ruling)
         except AskanceError as error:
-            self.notify(str(error), severity="error", markup=False)
+            complain(self, error)
         self._present()
 
     def _present(self) -> None:

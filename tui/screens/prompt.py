@@ -3,18 +3,20 @@
 from collections.abc import Callable
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from askance.engine import AskanceError
 from askance.engine.text import one_line
+from askance.tui.keys import key
 
 
 class PromptScreen(ModalScreen[bool]):
     AUTO_FOCUS = "Input"
-    BINDINGS = [Binding("escape", "dismiss(False)", "Cancel")]
+    BINDINGS = [
+        key("escape", "dismiss(False)", "Cancel", name="cancel"),
+    ]
 
     def __init__(
         self, title: str, hint: str, accept: Callable[[str], object], value: str = ""
@@ -37,7 +39,7 @@ class PromptScreen(ModalScreen[bool]):
             return
         try:
             self._accept(event.value)
-        except AskanceError as error:
+        except (AskanceError, OSError) as error:
             self.query_one("#problem", Static).update(one_line(str(error)))
         else:
             self.dismiss(True)

@@ -1,23 +1,27 @@
 """The grading queue: one case at a time, with nothing on screen that could sway the grader."""
 
 from collections import deque
+from dataclasses import replace
 from functools import partial
 
 from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
-from askance.engine import Answer, AskanceError, Condition, Study, Verdict
+from askance.engine import Answer, Condition, Study, Verdict
 from askance.engine.grading.desk import Pile
 from askance.engine.replies.reader import without_confidence
 from askance.engine.text import one_line, printable
+from askance.tui import grading
 from askance.tui.background import in_background
+from askance.tui.base_app import HELP_KEY, ZOOM_KEYS
+from askance.tui.keys import key
 from askance.tui.screens.remarks import correction_prompt, note_prompt
 from askance.tui.widgets import answer_text as show
+from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.picture import PictureView
 
 _RECENT = 4
@@ -25,17 +29,18 @@ _RECENT = 4
 
 class QueueScreen(ModalScreen[None]):
     BINDINGS = [
-        Binding("a", "grade('correct')", "Correct"),
-        Binding("x", "grade('incorrect')", "Wrong"),
-        Binding("d", "grade('declined')", "Declined", tooltip="The reply is a refusal"),
-        Binding("space", "skip", "Skip", tooltip="Come back to it at the end"),
-        Binding("z,backspace", "undo", "Undo"),
-        Binding("f", "flip", "Flip", tooltip="Flip between the clean and the corrupted image"),
-        Binding("i", "reveal", "Reveal", show=False, tooltip="Show model, severity and confidence"),
-        Binding("c", "correct", "Confidence", show=False, tooltip="Correct a misread confidence"),
-        Binding("t", "note", "Note", show=False, tooltip="Add a note"),
-        Binding("question_mark,f1", "app.help", "Help"),
-        Binding("escape,q", "dismiss", "Leave", show=False),
+        grading.CORRECT,
+        grading.WRONG,
+        replace(grading.DECLINED, description="Declined", show=True),
+        key("space", "skip", "Skip", "Come back to it at the end"),
+        replace(grading.UNDO, description="Undo", show=True),
+        key("f", "flip", "Flip", "Flip between the clean and the corrupted image"),
+        key("i", "reveal", meaning="Show model, severity and confidence"),
+        grading.CORRECT_CONFIDENCE,
+        grading.NOTE,
+        *ZOOM_KEYS,
+        HELP_KEY,
+        key("escape,q", "dismiss", "Leave", name="close_queue"),
     ]
 
     def __init__(self, study: Study, pile: Pile) -> None:
@@ -51,11 +56,11 @@ class QueueScreen(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         yield Static(id="title")
         with Horizontal():
-            yield PictureView().add_class("panel")
+            yield PictureView(classes="panel main")
             with VerticalScroll(id="case", classes="panel"):
                 yield Static()
         yield Static(id="recent")
-        yield Footer(show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.query_one("#case").focus()
@@ -66,10 +71,7 @@ class QueueScreen(ModalScreen[None]):
         # A held key repeats faster than the screen is drawn, and must not grade unseen answers.
         if answer is None or self._drawn != answer.id:
             return
-        try:
-            self._desk.grade(answer, verdict)
-        except AskanceError as error:
-            self.notify(str(error), severity="error", markup=False)
+        if not grading.graded(self, self._study, answer, verdict):
             return
         said = one_line(answer.reading.answer)[:14]
         self._recent.append(Text.assemble(show.verdict_mark(verdict), f" {said}"))
@@ -81,13 +83,7 @@ class QueueScreen(ModalScreen[None]):
             self._advance()
 
     def action_undo(self) -> None:
-        try:
-            undone = self._desk.undo()
-        except AskanceError as error:
-            self.notify(str(error), severity="error", markup=False)
-            return
-        if undone is None:
-            self.notify("You have no grade to undo.")
+        if (undone := grading.undone(self, self._study)) is None:
             return
         del self._recent[-1:]
         if self.current:
@@ -155,7 +151,7 @@ class QueueScreen(ModalScreen[None]):
             view.say("Nothing is left to grade. Escape leaves, and z undoes.")
             return
         condition = answer.condition if self._flipped else Condition()
-        view.border_title = "As the model saw it" if self._flipped else "Clean image"
+        view.caption = view.border_title = "As the model saw it" if self._flipped else "Clean image"
         pictured = (answer.item.source, answer.setup.image_size, condition)
         if pictured == self._pictured:
             self.call_after_refresh(self._mark_drawn, answer.id, pictured)
@@ -177,7 +173,10 @@ class QueueScreen(ModalScreen[None]):
             "Notes": Text(printable("\n".join(self._desk.notes(answer)))),
         }
         if self._revealed:
-            facts = [f"{show.model_name(answer)} · {answer.condition}", show.confidences(answer)]
+            facts = [
+                f"{show.setup_name(answer.setup)} · {answer.condition}",
+                show.confidences(answer),
+            ]
             parts["About it"] = Text.assemble(
                 printable("\n".join(filter(None, facts))), "\n", show.standing(answer)
             )

@@ -6,16 +6,18 @@ from rich.console import Group
 from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import ScrollableContainer
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from askance.engine import Study
 from askance.engine.report.comparisons import COMPARABLE
 from askance.engine.report.layout import remarks, sheets
 from askance.engine.report.report import View, build_report
 from askance.tui.background import in_background
+from askance.tui.base_app import HELP_KEY
+from askance.tui.keys import key
+from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.sheet import whole_sheet
 
 _COMPARISONS = (None, *COMPARABLE)
@@ -25,14 +27,14 @@ _MOST_ROWS = 500
 class TablesScreen(ModalScreen[None]):
     AUTO_FOCUS = "ScrollableContainer"
     BINDINGS = [
-        Binding(
+        key(
             "p",
             "compare",
             "Paired comparison",
-            tooltip="By model, prompt, mask, decoder or confidence",
+            "Compare by model, prompt, mask, decoder or confidence",
         ),
-        Binding("question_mark,f1", "app.help", "Help"),
-        Binding("escape,t,q", "dismiss", "Back"),
+        HELP_KEY,
+        key("escape,t,q", "dismiss", "Back", name="close_tables"),
     ]
 
     def __init__(self, study: Study, view: View) -> None:
@@ -43,7 +45,7 @@ class TablesScreen(ModalScreen[None]):
         yield Static(id="title")
         with ScrollableContainer():
             yield Static(id="sheets")
-        yield Footer(show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._compute()

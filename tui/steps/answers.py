@@ -1,60 +1,78 @@
-"""Step 4: watch answers arrive, grade them, and open the masked view."""
+"""Watch answers arrive, search them, grade them, and go from one to its mask or its ladder."""
 
-from bisect import bisect_left
+import asyncio
 from functools import partial
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 from askance.engine import Answer, AskanceError, Study, Verdict
 from askance.engine.grading.desk import Pile
-from askance.engine.text import counted, one_line, printable
+from askance.engine.text import one_line
+from askance.tui import grading
+from askance.tui.background import in_background
+from askance.tui.base_app import ZOOM_KEYS
 from askance.tui.choices import Choices
+from askance.tui.keys import key
+from askance.tui.runs import Runs
 from askance.tui.screens.mask import MaskScreen
 from askance.tui.screens.mentions import MentionsScreen
 from askance.tui.screens.queue import QueueScreen
 from askance.tui.screens.remarks import correction_prompt, note_prompt
-from askance.tui.steps.step import Step
+from askance.tui.steps.step import SEARCH, ShowLadder, Step
 from askance.tui.widgets import answer_text as show
+from askance.tui.widgets.answer_rows import AnswerList, answer_card
 from askance.tui.widgets.picture import PictureView
-from askance.tui.widgets.row_list import RowList, cell
+from askance.tui.widgets.search_box import SearchBox
 
 _POLL_SECONDS = 0.3
+_TYPING_SECONDS = 0.15
 
 
 class AnswersStep(Step):
-    TITLE = "Answers"
-    HINT = "Rules grade what is certain. Press n for the next ? and grade it with a or x."
     BINDINGS = [
-        Binding("a", "grade('correct')", "Correct"),
-        Binding("x", "grade('incorrect')", "Wrong"),
-        Binding("d", "grade('declined')", "Declined", show=False, tooltip="The reply is a refusal"),
-        Binding("n,space", "next_ungraded", "Next ?", tooltip="Go to the next ungraded answer"),
-        Binding("z,backspace", "undo", "Undo", show=False),
-        Binding("m", "mask", "Mask", tooltip="The uncertainty map and the masked answer"),
-        Binding("g", "queue", "Queue", tooltip="Grade blind, each distinct answer once"),
-        Binding("o", "mentions", "Objects", show=False, tooltip="Overrule a caption's mentions"),
-        Binding("c", "correct", "Confidence", show=False, tooltip="Correct a misread confidence"),
-        Binding("t", "note", "Note", show=False, tooltip="Add a note"),
-        Binding("enter", "app.step(1)", "Statistics", show=False),
+        grading.CORRECT,
+        grading.WRONG,
+        grading.DECLINED,
+        key("n,space", "next_ungraded", "Next ?", "Go to the next ungraded answer"),
+        grading.UNDO,
+        SEARCH,
+        key("escape", "list_all", meaning="List all again"),
+        grading.MASK,
+        key("e", "explore", meaning="Explore this question at every severity"),
+        key("g", "queue", meaning="Grade blind, each distinct answer once"),
+        key("o", "mentions", meaning="Overrule a caption's mentions"),
+        grading.CORRECT_CONFIDENCE,
+        grading.NOTE,
+        key("enter", "app.step(1)", name="go_on"),
+        *ZOOM_KEYS,
     ]
 
-    def __init__(self, study: Study, choices: Choices) -> None:
-        super().__init__(study, choices)
+    def __init__(self, name: str, study: Study, choices: Choices, runs: Runs) -> None:
+        super().__init__(name, study, choices, runs)
         self.current: Answer | None = None
-        self._ids: list[int] = []
+        self._rows = AnswerList(study).add_class("panel")
+        self._search = SearchBox(self._rows, "Words, or is:wrong is:ungraded severity:3-5 model:…")
         self._drawn: int | None = None
         self._revision: object = None
-        self._awaiting_first = False
+        self._awaiting = False
+        self._counting = False
+
+    @property
+    def hint(self) -> str:
+        if self._rows.is_narrowed:
+            return "Grading moves down this list. Escape lists all answers again."
+        return "Rules grade what is certain. Press n for the next ? and grade it with a or x."
 
     def compose(self) -> ComposeResult:
+        yield self._search
         with Horizontal():
-            yield RowList(self._row).add_class("panel")
+            yield self._rows
             with Vertical(classes="panel detail"):
-                yield PictureView()
+                yield PictureView(classes="main")
                 with VerticalScroll(id="card", can_focus=False):
                     yield Static()
 
@@ -62,52 +80,70 @@ class AnswersStep(Step):
         self.set_interval(_POLL_SECONDS, self._poll)
 
     def enter(self) -> None:
-        self.query_one(RowList).focus()
-        self._catch_up()
+        self._rows.focus()
+        self._go_to(self.choices.place.answer)
 
-    def expect_answers(self) -> None:
-        """Jump to the first answer that arrives from now on."""
+    def list_cases(self, ids: list[int] | None, title: str) -> None:
+        """With no ids, list all, and jump to the first answer that a run brings."""
+        with self.prevent(Input.Changed):
+            self._search.action_cancel()
+        self._rows.narrow(ids, title)
         self._catch_up()
-        self._awaiting_first = True
+        self._awaiting = ids is None
 
     def on_row_list_moved(self) -> None:
-        self._awaiting_first = False
         self._present()
 
-    def action_grade(self, verdict: Verdict) -> None:
-        answer, rows = self.current, self.query_one(RowList)
-        # A held key repeats faster than pictures are drawn, and must not grade unseen ones.
-        if answer is None or not self._drawn == answer.id == self._ids[rows.cursor]:
-            return
+    @work(exclusive=True, group="search")
+    async def on_input_changed(self, event: Input.Changed) -> None:
+        await asyncio.sleep(_TYPING_SECONDS)
+        query = event.value.strip()
         try:
-            if (answer.verdict, answer.graded_by) != (verdict, "person"):
-                self.study.desk.grade(answer, verdict)
+            ids = await in_background(partial(self.study.search, query)) if query else None
         except AskanceError as error:
-            self.notify(str(error), severity="warning", markup=False)
+            self._rows.narrow([], str(error))
+        else:
+            self._rows.narrow(ids, f"matching {query}")
+        self._catch_up()
+
+    def action_search(self) -> None:
+        self._search.open()
+
+    def action_list_all(self) -> None:
+        current = self.current
+        self.list_cases(None, "")
+        self._go_to(current.id if current else None)
+
+    def action_grade(self, verdict: Verdict) -> None:
+        answer = self._needed("grade")
+        # A held key repeats faster than pictures are drawn, and must not grade unseen ones.
+        if answer is None or not self._drawn == answer.id == self._rows.highlighted:
             return
-        self._go_to(self.study.desk.next_ungraded(answer.id))
+        if grading.stands_already(answer, verdict) or grading.graded(
+            self, self.study, answer, verdict
+        ):
+            if self._rows.is_narrowed:
+                self._rows.action_move(1)
+                self._catch_up()
+            else:
+                self._go_to(self.study.desk.next_ungraded(answer.id))
 
     def action_undo(self) -> None:
-        try:
-            undone = self.study.desk.undo()
-        except AskanceError as error:
-            self.notify(str(error), severity="error", markup=False)
-            return
-        if undone is None:
-            self.notify("You have no grade to undo.")
-        self._go_to(undone)
+        self._go_to(grading.undone(self, self.study))
 
     def action_next_ungraded(self) -> None:
-        following = self.study.desk.next_ungraded(self.current.id if self.current else 0)
+        following = self._rows.next_ungraded()
         if following is None:
-            self.notify("Everything is graded. Press enter for the statistics.")
+            self.notify("All of these are graded. Press enter for the statistics.")
         self._go_to(following)
 
     def action_mask(self) -> None:
-        if self.current:
-            self.app.push_screen(MaskScreen(self.study, self.current))
-        else:
-            self.notify("There is no answer to mask yet.")
+        if answer := self._needed("mask"):
+            self.app.push_screen(MaskScreen(self.study, answer))
+
+    def action_explore(self) -> None:
+        if answer := self._needed("explore"):
+            self.post_message(ShowLadder(answer))
 
     def action_queue(self) -> None:
         self.app.push_screen(QueueScreen(self.study, Pile()))
@@ -120,92 +156,68 @@ class AnswersStep(Step):
             self.notify("Only a caption that mentions known objects can be overruled.")
 
     def action_correct(self) -> None:
-        if self.current:
-            self.app.push_screen(correction_prompt(self.study, self.current))
+        if answer := self._needed("correct"):
+            self.app.push_screen(correction_prompt(self.study, answer))
 
     def action_note(self) -> None:
-        if self.current:
-            self.app.push_screen(note_prompt(self.study, self.current))
+        if answer := self._needed("add a note to"):
+            self.app.push_screen(note_prompt(self.study, answer))
+
+    def _needed(self, purpose: str) -> Answer | None:
+        if self.current is None:
+            self.notify(f"There is no answer to {purpose}.")
+        return self.current
 
     def _poll(self) -> None:
-        if self.display and self.screen.is_active and self.study.revision() != self._revision:
+        if self.in_view and self.study.revision() != self._revision:
             self._catch_up()
 
     def _catch_up(self) -> None:
         self._revision = self.study.revision()
-        rows, known = self.query_one(RowList), len(self._ids)
-        self._ids += self.study.answer_ids(after=self._ids[-1] if known else 0)
-        rows.set_count(len(self._ids))
-        if self._awaiting_first and len(self._ids) > known:
-            rows.move_to(known)
-        rows.border_title = counted(len(self._ids), "answer")
-        rows.border_subtitle = f"{self.study.desk.waiting():,} to grade"
+        first_new = self._rows.catch_up()
+        if first_new and self._awaiting:
+            self._awaiting = False
+            self._rows.reveal(first_new)
         self._present()
+        if not self._counting:
+            self._counting = True
+            self.run_worker(self._count_waiting())
+
+    async def _count_waiting(self) -> None:
+        """Apart from the key press, since it takes longer in a larger study."""
+        counted_at = None
+        while counted_at != self._revision:
+            counted_at = self._revision
+            waiting = await in_background(self.study.desk.waiting)
+            self._rows.border_subtitle = f"{waiting:,} to grade"
+            await asyncio.sleep(_POLL_SECONDS)
+        self._counting = False
 
     def _go_to(self, answer_id: int | None) -> None:
-        self._awaiting_first = False
+        self._awaiting = False
+        self._rows.catch_up()
+        if answer_id and not self._rows.reveal(answer_id) and self._rows.is_narrowed:
+            self.list_cases(None, "")
+            self._go_to(answer_id)
         self._catch_up()
-        if answer_id is not None:
-            self.query_one(RowList).move_to(bisect_left(self._ids, answer_id))
-            self._present()
 
     def _present(self) -> None:
-        view = self.query_one(PictureView)
-        if not self._ids:
-            view.say("No answers yet. They appear here once you start in the Ask step: press [")
-            return
-        before = self.current
-        answer = self.current = self.study.answer(self._ids[self.query_one(RowList).cursor])
-        notes = "\n".join(self.study.desk.notes(answer))
-        is_caption = answer.item.task == "caption"
-        if answer == before and not notes and not is_caption:
-            return
-        self.query_one(".detail").border_title = Text(
-            f"{one_line(answer.item.image)} · {one_line(str(answer.condition))}"
-        )
-        self.query_one("#card Static", Static).update(
-            show.labelled(
-                ("Question", one_line(answer.item.question)),
-                ("Reference", "" if is_caption else show.references(answer.item.references)),
-                ("Objects", show.references(tuple(answer.item.labels.get("objects", ())))),
-                ("Reply", show.reply(self.study, answer)),
-                ("Confidence", show.confidences(answer)),
-                (
-                    "Grade",
-                    "press o to overrule a mention"
-                    if "objects" in answer.item.labels
-                    else show.standing(answer),
-                ),
-                ("Model", show.model_name(answer)),
-                ("Notes", printable(notes)),
+        view, card = self.query_one(PictureView), self.query_one("#card Static", Static)
+        before, answer_id = self.current, self._rows.highlighted
+        if answer_id is None:
+            self.current, self.query_one(".detail").border_title = None, ""
+            nothing = "Nothing matches. Escape lists all answers again."
+            view.say(
+                nothing if self._rows.is_narrowed else "No answers yet. Press [ and then enter."
             )
-        )
+            card.update("")
+            return
+        answer = self.current = self.study.answer(answer_id)
+        self.choices.place.answer = answer.id
+        view.caption = one_line(f"{answer.item.image} · {answer.condition}")
+        self.query_one(".detail").border_title = Text(view.caption)
+        card.update(answer_card(self.study, answer))
         if not before or before.id != answer.id:
             self._drawn = None
-            view.show(
-                partial(show.picture_of, self, self.study, answer),
-                partial(setattr, self, "_drawn", answer.id),
-            )
-
-    def _row(self, place: int, width: int) -> Text:
-        answer = self.study.answer(self._ids[place])
-        condition = answer.condition
-        wide = width >= 56
-        damage = condition.corruption.removeprefix("gaussian_").partition("_")[0]
-        where = (
-            f"{damage[:8] if wide else damage[:3]} {condition.severity}"
-            if condition.severity
-            else "clean"
-        )
-        said = one_line(answer.text[:200]) or answer.reading.outcome
-        spare = width - (22 if wide else 17)
-        parts = [
-            show.mark(answer),
-            cell(one_line(where), 10 if wide else 5, "dim"),
-            cell(one_line(answer.item.question), spare * 3 // 5),
-            cell(
-                ("◐ " if answer.setup.mask != "none" else "") + said, spare - spare * 3 // 5, "bold"
-            ),
-            Text(f"{show.main_confidence(answer):>6}"),
-        ]
-        return Text(" ").join(parts)
+            make = partial(show.picture_of, self, self.study, answer)
+            view.show(make, partial(setattr, self, "_drawn", answer.id))

@@ -1,18 +1,29 @@
-"""Step 3: choose models and the question, and start."""
+"""Choose models and the question, and start."""
+
+import asyncio
+from functools import partial
 
 from rich.text import Text
-from textual import on
+from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Input, Select, Static
 
+from askance.engine import AskanceError
 from askance.engine.decoding.catalog import DECODERS
 from askance.engine.design.options import DEFAULT_MODEL, TASKS
+from askance.engine.design.saving import write_design
+from askance.engine.errors import StoppedError
 from askance.engine.images.conditions import make_conditions
 from askance.engine.masking.settings import CONTROLS, MASK_NAMES
-from askance.engine.text import counted
-from askance.tui.steps.step import Step
+from askance.engine.monitor import Monitor
+from askance.engine.text import counted, one_line
+from askance.tui.background import in_background
+from askance.tui.base_app import complain
+from askance.tui.keys import key
+from askance.tui.runs import Order
+from askance.tui.screens.saving import ask_and_save
+from askance.tui.steps.step import ShowCases, Step
 from askance.tui.widgets.tick_list import TickList
 
 _MODELS = [
@@ -23,16 +34,18 @@ _MASK_NOTES = {"probe": "quick", "pgd": "slow", "dropout": "slow"} | dict.fromke
     CONTROLS, "control"
 )
 _MASKS = [("none", "no mask"), *((name, f"{name} ({_MASK_NOTES[name]})") for name in MASK_NAMES)]
+_FREE = "Local models are free, and download on first use. Stored answers are not asked again."
+_TYPING_SECONDS = 0.3
 
 
 class AskStep(Step):
-    TITLE = "Ask"
     HINT = "Tick models, type a question if you want your own, and press enter to start."
     BINDINGS = [
-        Binding("enter", "app.ask", "Start"),
-        Binding("slash", "type('question')", "Question"),
-        Binding("plus", "type('model')", "Add a model"),
-        Binding("escape", "leave_field", "Leave the field", show=False),
+        key("enter", "start", "Start", "Start the run"),
+        key("slash", "type('question')", "Question", "Type your own question", name="question"),
+        key("plus", "type('model')", "Add a model", name="add_model"),
+        key("w", "save", "Save", "Save these choices as a study file for `askance run`"),
+        key("escape", "leave_field"),
     ]
 
     def compose(self) -> ComposeResult:
@@ -60,19 +73,46 @@ class AskStep(Step):
             question.border_title = "Question"
             yield question
             tasks = [(task, task) for task in TASKS]
-            task = Select(tasks, allow_blank=False, compact=True, classes="panel")
+            task = Select(
+                tasks, value=self.choices.task, allow_blank=False, compact=True, classes="panel"
+            )
             task.border_title = "Its task"
             yield task
         yield Static(id="size")
+        yield Static(id="cost", markup=False)
 
     def enter(self) -> None:
         question = self.query_one("#question", Input)
+        question.value = self.choices.question
         has_questions = bool(self.choices.previewed.question)
         question.placeholder = (
             "Leave empty to use the set's own" if has_questions else "What do you want to ask?"
         )
         (self._models if has_questions or question.value else question).focus()
         self._describe()
+
+    def action_start(self) -> None:
+        dataset = self.choices.chosen_dataset()
+        if not all(item.question for item in dataset.chosen_items):
+            self.notify("These images have no question. Type one.", severity="warning")
+            self.action_type("question")
+            return
+        self._models.focus()
+        try:
+            make_plan = partial(self.study.plan, self.choices.design(), [dataset])
+        except AskanceError as error:
+            complain(self, error)
+        else:
+            self.runs.start(Order(make_plan, partial(self.post_message, ShowCases())))
+
+    def action_save(self) -> None:
+        try:
+            write = partial(write_design, self.choices.as_study_file())
+        except AskanceError as error:
+            complain(self, error)
+        else:
+            hint = "`askance run` with this file asks the same, and shares this study's answers."
+            ask_and_save(self, "Save as a study file", hint, "study.toml", write)
 
     def action_type(self, field: str) -> None:
         self.query_one(f"#{field}").focus()
@@ -93,17 +133,17 @@ class AskStep(Step):
     @on(Input.Changed, "#server")
     def _server_changed(self, event: Input.Changed) -> None:
         self.choices.base_url = event.value
+        self._describe()
 
     @on(Input.Submitted, "#question")
-    async def _start(self, event: Input.Submitted) -> None:
+    def _submit(self, event: Input.Submitted) -> None:
         self.choices.question = event.value
-        await self.run_action("app.ask")
+        self.action_start()
 
     @on(Input.Changed, "#question")
     def _question_changed(self, event: Input.Changed) -> None:
-        was_own, self.choices.question = bool(self.choices.question.strip()), event.value
-        if was_own != bool(event.value.strip()):
-            self._describe()
+        self.choices.question = event.value
+        self._describe()
 
     @on(Select.Changed)
     def _task_changed(self, event: Select.Changed) -> None:
@@ -121,10 +161,24 @@ class AskStep(Step):
             "decoder": len(choices.decoders),
         }
         product = " × ".join(counted(count, noun) for noun, count in factors.items())
-        self.query_one("#size", Static).update(
-            Text.assemble(
-                (product, "bold"),
-                "\nAnswers already in the study are not asked again. "
-                "A local model downloads on first use.",
-            )
-        )
+        self.query_one("#size", Static).update(Text(product, "bold"))
+        self._price()
+
+    @work(exclusive=True)
+    async def _price(self) -> None:
+        """Only hosted models are planned for, since a local one would have to be fetched."""
+        cost = self.query_one("#cost", Static)
+        hosted = [name for name in self.choices.models if not name.lower().startswith("hf/")]
+        cost.update("Counting…" if hosted else _FREE)
+        if not hosted:
+            return
+        await asyncio.sleep(_TYPING_SECONDS)
+        try:
+            design = self.choices.design(models=hosted, masks="none", decoders="greedy")
+            datasets = [self.choices.chosen_dataset()]
+            with Monitor() as monitor:
+                plan = await in_background(partial(self.study.plan, design, datasets, monitor))
+            lines = [load.describe() for load in plan.workloads]
+        except (AskanceError, StoppedError) as error:
+            lines = [str(error)]
+        cost.update("\n".join(map(one_line, lines)))

@@ -1,10 +1,9 @@
-"""Step 2: choose corruptions and severities, with a preview."""
+"""Choose corruptions and severities, with a preview."""
 
 from functools import lru_cache
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 from askance.engine import ImageSource
@@ -14,7 +13,9 @@ from askance.engine.images.corruption import corrupt
 from askance.engine.images.picture import Picture
 from askance.engine.images.reading import read_picture
 from askance.engine.text import one_line
-from askance.tui.steps.step import Step
+from askance.tui.base_app import ZOOM_KEYS
+from askance.tui.keys import key
+from askance.tui.steps.step import NEXT_STEP, Step
 from askance.tui.widgets.picture import PictureView
 from askance.tui.widgets.tick_list import TickList
 
@@ -27,12 +28,12 @@ def _clean(image: ImageSource) -> Picture:
 
 
 class CorruptStep(Step):
-    TITLE = "Corrupt"
     HINT = "Move to preview, and tick what to ask with space. Tab changes list."
     BINDINGS = [
-        Binding("0", "severity(0)", "Preview severity", key_display="0-5"),
-        *(Binding(str(level), f"severity({level})", show=False) for level in SEVERITIES[1:]),
-        Binding("enter", "app.step(1)", "Next"),
+        key("0", "severity(0)", "Preview severity", display="0-5"),
+        *(key(str(level), f"severity({level})") for level in SEVERITIES[1:]),
+        NEXT_STEP,
+        *ZOOM_KEYS,
     ]
 
     def compose(self) -> ComposeResult:
@@ -45,7 +46,7 @@ class CorruptStep(Step):
             with Vertical(id="conditions"):
                 yield self._corruptions
                 yield self._severities.add_class("severities")
-            yield PictureView().add_class("panel")
+            yield PictureView(classes="panel main")
 
     def enter(self) -> None:
         self._corruptions.focus()
@@ -54,7 +55,8 @@ class CorruptStep(Step):
     def on_row_list_moved(self) -> None:
         image, view = self.choices.previewed.image, self.query_one(PictureView)
         condition = make_condition(self._corruptions.highlighted, self._severities.highlighted)
-        view.border_title = Text(f"{one_line(image.name)} · {condition}")
+        view.caption = f"{one_line(image.name)} · {condition}"
+        view.border_title = Text(view.caption)
         view.show(lambda: corrupt(_clean(image), condition))
 
     def action_severity(self, level: int) -> None:

@@ -1,99 +1,123 @@
-"""Step 5: one curve's figures and plots at a time."""
+"""One curve's figures and plots at a time, and the way from a figure to its answers."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from rich.console import Group
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Static
 
 from askance.engine import Study
+from askance.engine.browsing.cases import cases_behind
 from askance.engine.design.options import listed
 from askance.engine.metrics.calibration import DEFAULT_BINS
+from askance.engine.monitor import Monitor
 from askance.engine.report.curves import Curve, build_curves
 from askance.engine.report.grouping import FIELDS
-from askance.engine.report.groups import CalibrationGroup
-from askance.engine.report.hallucination import HallucinationGroup
-from askance.engine.report.hallucination_layout import most_invented, score_sheets, title_of
-from askance.engine.report.layout import SOURCE_NAMES, calibration_sheet, counting_sheet
-from askance.engine.report.plots import plots_of
-from askance.engine.report.report import View
-from askance.engine.report.sheet import Sheet
-from askance.engine.text import one_line
+from askance.engine.report.layout import SOURCE_NAMES
+from askance.engine.report.plots import Plot, plots_of
+from askance.engine.report.report import View, build_report
+from askance.engine.report.table import Table
 from askance.tui.background import in_background
 from askance.tui.choices import Choices
+from askance.tui.keys import key
+from askance.tui.runs import Runs
 from askance.tui.screens.prompt import PromptScreen
+from askance.tui.screens.saving import ask_and_save
 from askance.tui.screens.tables import TablesScreen
-from askance.tui.steps.step import Step
+from askance.tui.steps.curve_text import Pick, bin_rows, explained, heading, severity_rows
+from askance.tui.steps.step import ShowCases, Step
 from askance.tui.widgets.chart import Chart
-from askance.tui.widgets.sheet import sheet_table
+from askance.tui.widgets.figure_rows import FigureRows
 
 _POLL_SECONDS = 2
 _SOURCES = (None, *SOURCE_NAMES)
 _PAPERS_BINS = 4
-_ROOMY_HEIGHT = 32
-_FEW_POINTS = 3
+_ROOMY_HEIGHT = 38
 
 
 class StatisticsStep(Step, can_focus=True):
-    TITLE = "Statistics"
-    HINT = "Press v for each plot. Brackets and vertical lines are 95% intervals."
+    HINT = "v turns to the plots. Brackets and vertical lines are 95% intervals."
     BINDINGS = [
-        Binding("left", "curve(-1)", show=False),
-        Binding(
-            "right",
+        key(
+            "right,l",
             "curve(1)",
             "Curve",
-            key_display="←→",
-            tooltip="Another model, mask or corruption",
+            "Next model, mask or corruption",
+            name="next_curve",
+            display="←→",
+            priority=True,
         ),
-        Binding("v", "next_plot", "Plot", tooltip="The next plot"),
-        Binding("t", "tables", "Tables", tooltip="All figures, and paired comparisons"),
-        Binding("g", "graded_only", "Graded only", tooltip="Partial figures, over graded answers"),
-        Binding("c", "confidence", "Confidence", show=False, tooltip="Another kind of confidence"),
-        Binding("b", "group_by", "Group by", show=False, tooltip="Choose the grouping"),
-        Binding("4", "bins", "Bins", show=False, tooltip="The paper's four bins, or ten"),
+        key("left,h", "curve(-1)", meaning="Previous curve", name="previous_curve", priority=True),
+        key("v", "next_plot", "Plot", "Next plot or table"),
+        key("enter", "cases", "Answers", "List the row's answers, most confidently wrong first"),
+        key("t", "tables", "Tables", "Show all tables, and paired comparisons"),
+        key("g", "graded_only", meaning="Partial figures, over the graded answers"),
+        key("c", "source", meaning="Another kind of confidence", name="kind_of_confidence"),
+        key("b", "group_by", meaning="Choose the grouping"),
+        key("4", "bins", meaning="The paper's four bins, or ten"),
+        key("e", "export", meaning="Export the answers"),
+        key("w", "write_report", "Report", "Write the report as an HTML page"),
     ]
 
-    def __init__(self, study: Study, choices: Choices) -> None:
-        super().__init__(study, choices)
+    def __init__(self, name: str, study: Study, choices: Choices, runs: Runs) -> None:
+        super().__init__(name, study, choices, runs)
         self.curves: list[Curve[Any]] = []
         self._view = View()
-        self._place = self._plot = 0
+        self._shown: tuple[Table, View] | None = None
+        self._picks: list[Pick] = []
+        self._place = self._page = 0
         self._computed_for: object = None
         self._computing = False
+        self._figures = FigureRows()
 
     def compose(self) -> ComposeResult:
-        yield Static(id="curve")
-        yield Static(id="figures")
+        yield Static("Working…", id="curve")
+        yield self._figures
+        yield Static(id="notes")
         with Horizontal(id="charts"):
             yield Chart(id="first")
             yield Chart(id="second")
 
     def on_mount(self) -> None:
+        self.query_one("#charts").display = False
         self.set_interval(_POLL_SECONDS, self._update)
+        self.app.theme_changed_signal.subscribe(self, lambda _: self._present())
 
     def enter(self) -> None:
         self.focus()
+        self._present()
         self._update()
 
     def on_resize(self) -> None:
         self._present()
 
-    @property
-    def _is_short(self) -> bool:
-        return self.app.size.height < _ROOMY_HEIGHT
+    def on_row_list_chosen(self) -> None:
+        self.action_cases()
 
     def action_curve(self, step: int) -> None:
         self._place += step
         self._present()
 
     def action_next_plot(self) -> None:
-        self._plot += 1
+        self._page += 1
         self._present()
+
+    @work(exclusive=True, group="cases")
+    async def action_cases(self) -> None:
+        if not (self._picks and self._shown):
+            self.notify("There is no figure here to look behind.")
+            return
+        if not self._figures.display:
+            self.notify("Press v until the table shows, and choose a row.")
+            return
+        pick = self._picks[self._figures.rows.cursor]
+        ids = await in_background(partial(cases_behind, *self._shown, pick.group, pick.bin_number))
+        self.post_message(ShowCases(ids, pick.title))
 
     def action_tables(self) -> None:
         self.app.push_screen(TablesScreen(self.study, self._view))
@@ -101,10 +125,9 @@ class StatisticsStep(Step, can_focus=True):
     def action_graded_only(self) -> None:
         self._change(graded_only=not self._view.graded_only)
 
-    def action_confidence(self) -> None:
-        self._change(
-            confidence=_SOURCES[(_SOURCES.index(self._view.confidence) + 1) % len(_SOURCES)]
-        )
+    def action_source(self) -> None:
+        following = (_SOURCES.index(self._view.confidence) + 1) % len(_SOURCES)
+        self._change(confidence=_SOURCES[following])
 
     def action_bins(self) -> None:
         self._change(bins=_PAPERS_BINS if self._view.bins == DEFAULT_BINS else DEFAULT_BINS)
@@ -114,6 +137,18 @@ class StatisticsStep(Step, can_focus=True):
         current = ", ".join(self._view.by)
         prompt = PromptScreen("Group by", hint, lambda text: self._change(by=listed(text)), current)
         self.app.push_screen(prompt)
+
+    def action_export(self) -> None:
+        hint = "One row for each answer. End the name in .csv or .jsonl."
+        ask_and_save(self, "Export", hint, f"{self.study.path.stem}.csv", self.study.export)
+
+    def action_write_report(self) -> None:
+        def write(target: Path) -> None:
+            table = self.study.table()
+            self.study.write_page(target, table, build_report(table, view), Monitor())
+
+        view, hint = self._view, "One page with every table and plot, grouped as they are here."
+        ask_and_save(self, "Write the report", hint, f"{self.study.path.stem}.html", write)
 
     def _change(self, **changes: Any) -> None:
         self._view = replace(self._view, **changes)
@@ -126,85 +161,51 @@ class StatisticsStep(Step, can_focus=True):
             self.run_worker(self._compute(*wanted))
 
     async def _compute(self, revision: object, view: View) -> None:
-        curves = await in_background(lambda: build_curves(self.study.table(), view))
+        table = await in_background(self.study.table)
+        curves = await in_background(partial(build_curves, table, view))
         self._computing = False
         if view != self._view:
             self._update()
             return
-        self._computed_for = revision, view
+        self._computed_for, self._shown = (revision, view), (table, view)
         self.curves = [*curves.calibration, *curves.counting, *curves.hallucination]
         self._present()
 
     def _present(self) -> None:
+        if not self._shown:
+            return
+        title, view = self.query_one("#curve", Static), self._shown[1]
         self.query_one("#charts").display = bool(self.curves)
-        heading = self.query_one("#curve", Static)
         if not self.curves:
-            heading.update("No figures yet. Press [ twice and start in the Ask step.")
+            title.update("No figures yet. Press ] for Explore, and then enter to ask a model.")
             return
         self._place %= len(self.curves)
         curve = self.curves[self._place]
-        if isinstance(curve.overall, HallucinationGroup):
-            sheet, kind = _hallucination(curve)
-        elif isinstance(curve.overall, CalibrationGroup):
-            sheet = calibration_sheet(curve.points, self._view.graded_only)
-            kind = f"confidence is {SOURCE_NAMES[curve.overall.confidence_source]}"
-            kind += f" · {self._view.bins} bins" if self._view.bins != DEFAULT_BINS else ""
-        else:
-            sheet, kind = counting_sheet(curve.points, brief=True), "counting intervals"
-        heading.update(_heading(curve, f"‹ {self._place + 1}/{len(self.curves)} ›", kind))
-        table = sheet_table(_by_severity(sheet, curve.severities[0]), ruled=False)
-        self.query_one("#figures", Static).update(
-            Group(table, *(Text(n, "italic") for n in sheet.notes))
-        )
-        plots = plots_of(curve)
-        # On a short screen the table is a page of its own, before the plots.
-        pages = len(plots) + self._is_short
-        first = self._plot % pages - self._is_short
-        self.query_one("#figures").display = first < 0 or not self._is_short
-        self.query_one("#charts").display = first >= 0 or len(curve.points) <= _FEW_POINTS
+        title.update(heading(curve, f"‹ {self._place + 1}/{len(self.curves)} ›", view))
+        plots, is_roomy = plots_of(curve), self.app.size.height >= _ROOMY_HEIGHT
+        pages = _pages(plots, is_roomy)
+        place, has_table, has_plot = pages[self._page % len(pages)]
+        plot = plots[place]
+        sheet, self._picks = bin_rows(curve.overall) if plot.by_bin else severity_rows(curve, view)
+        self._figures.present(sheet)
+        self._figures.display, self.query_one("#charts").display = has_table, has_plot
+        if self.display:
+            (self._figures.rows if has_table else self).focus()
+        notes = [Text(note, "italic") for note in sheet.notes if has_table]
+        meanings = explained([plot.figure] * has_plot + sheet.headers * has_table)
+        self.query_one("#notes", Static).update(Text("\n").join([*notes, *meanings]))
         self.set_class(len(plots) == 1, "-one-plot")
         for offset, chart in enumerate(self.query(Chart)):
-            chart.draw(plots[(max(first, 0) + offset) % len(plots)])
+            chart.draw(plots[(place + offset) % len(plots)])
 
 
-def _heading(curve: Curve[Any], position: str, kind: str) -> Text:
-    key = {name: one_line(str(value)) for name, value in curve.key.items()}
-    if key.get("decoder") in ("greedy", "default"):
-        del key["decoder"]
-    model, corruption = key.pop("model", "all models"), key.pop("corruption", "all corruptions")
-    main = [
-        model.rpartition("/")[2],
-        corruption,
-        f"mask {key.pop('mask')}" if "mask" in key else "all masks",
-    ]
-    rest = [
-        value if name in ("dataset", "variant") else f"{name} {value}"
-        for name, value in key.items()
-    ]
-    return Text.assemble(
-        (f"{position} {' · '.join(main)}\n", "bold"),
-        kind,
-        ("".join(f" · {each}" for each in rest if each), "dim"),
-    )
-
-
-def _hallucination(curve: Curve[Any]) -> tuple[Sheet, str]:
-    section = curve.overall.section
-    lines = [(group.key, section, group.scores) for group in curve.points]
-    sheet = next(score_sheets(title_of(section), lines, brief=True))
-    if invented := most_invented(curve.overall.scores):
-        sheet.notes.append(one_line(f"Most often invented: {invented}"))
-    return sheet, one_line(
-        " · ".join(filter(None, [f"{title_of(section)}, in %", section.vocabulary]))
-    )
-
-
-def _by_severity(sheet: Sheet, first: int) -> Sheet:
-    """The sheet with a severity column, even where there is only one severity."""
-    if "severity" in sheet.headers:
-        return replace(
-            sheet, headers=[header.replace("severity", "sev.") for header in sheet.headers]
-        )
-    return replace(
-        sheet, headers=["sev.", *sheet.headers], rows=[[str(first), *row] for row in sheet.rows]
-    )
+def _pages(plots: list[Plot], is_roomy: bool) -> list[tuple[int, bool, bool]]:
+    """A plot's place, and whether its table and itself are shown. A short screen fits only one."""
+    if is_roomy:
+        return [(place, True, True) for place in range(len(plots))]
+    pages = []
+    for place, plot in enumerate(plots):
+        if all(earlier.by_bin != plot.by_bin for earlier in plots[:place]):
+            pages.append((place, True, False))
+        pages.append((place, False, True))
+    return pages

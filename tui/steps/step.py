@@ -1,22 +1,50 @@
 """What the steps have in common."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 from textual.containers import Container
+from textual.message import Message
 
-from askance.engine import Study
+from askance.engine import Answer, Study
 from askance.tui.choices import Choices
+from askance.tui.keys import key
+from askance.tui.runs import Runs
+
+NEXT_STEP = key("enter", "app.step(1)", "Next", "Go on to the next step", name="go_on")
+SEARCH = key("slash", "search", "Search", "Search the list")
+
+
+@dataclass
+class ShowCases(Message):
+    """Asks the Answers step to list these, or with none given, to follow the next to arrive."""
+
+    ids: list[int] | None = None
+    title: str = ""
+
+
+@dataclass
+class ShowLadder(Message):
+    answer: Answer
 
 
 class Step(Container):
-    TITLE: ClassVar[str]
     HINT: ClassVar[str]
     """What a newcomer should do here."""
 
-    def __init__(self, study: Study, choices: Choices) -> None:
-        super().__init__(id=self.TITLE.lower())
+    def __init__(self, name: str, study: Study, choices: Choices, runs: Runs) -> None:
+        super().__init__(id=name)
         self.study = study
         self.choices = choices
+        self.runs = runs
+
+    @property
+    def hint(self) -> str:
+        return self.HINT
+
+    @property
+    def in_view(self) -> bool:
+        return self.display and self.screen.is_active
 
     def enter(self) -> None:
         """The step has come into view: take the focus and catch up."""

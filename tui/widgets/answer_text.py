@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 from textual.widget import Widget
 
-from askance.engine import Answer, Study, Verdict
+from askance.engine import Answer, Setup, Study, Verdict
 from askance.engine.hallucination.marks import Marks, Mention, Rulings
 from askance.engine.images.picture import Picture
 from askance.engine.replies.numbers import plain
@@ -46,18 +46,26 @@ def standing(answer: Answer) -> Text:
     return Text.assemble(mark(answer), " ", words)
 
 
-def main_confidence(answer: Answer) -> str:
+def confidence_in_use(answer: Answer) -> float | None:
     """The confidence that the figures use."""
-    if answer.item.task == "count":
-        return _interval(answer) or "–"
     by_source = {
         "stated": answer.reading.confidence,
         "token": answer.token_confidence,
         "agreement": answer.agreement,
     }
-    return (
-        "" if answer.item.task == "caption" else percent(by_source[answer.setup.confidence_source])
-    )
+    is_calibrated = answer.item.task in ("open", "yesno")
+    return by_source[answer.setup.confidence_source] if is_calibrated else None
+
+
+def main_confidence(answer: Answer) -> str:
+    if answer.item.task == "count":
+        return _interval(answer) or "–"
+    return "" if answer.item.task == "caption" else percent(confidence_in_use(answer))
+
+
+def bar(fraction: float, cells: int) -> Text:
+    filled = round(fraction * cells)
+    return Text.assemble("█" * filled, ("░" * (cells - filled), "dim"))
 
 
 def confidences(answer: Answer) -> str:
@@ -124,10 +132,10 @@ def references(texts: tuple[str, ...]) -> str:
     return one_line(" | ".join(text + (f" ×{n}" if n > 1 else "") for text, n in counts))
 
 
-def model_name(answer: Answer) -> str:
-    masked = "" if answer.setup.mask == "none" else f" + {answer.setup.mask} mask"
-    decoder = "" if answer.setup.decoder in ("greedy", "default") else f" + {answer.setup.decoder}"
-    return one_line(answer.setup.model.rpartition("/")[2] + decoder + masked)
+def setup_name(setup: Setup) -> str:
+    masked = "" if setup.mask == "none" else f" + {setup.mask} mask"
+    decoder = "" if setup.decoder in ("greedy", "default") else f" + {setup.decoder}"
+    return one_line(setup.model.rpartition("/")[2] + decoder + masked)
 
 
 def picture_of(viewer: Widget, study: Study, answer: Answer, *, clean: bool = False) -> Picture:

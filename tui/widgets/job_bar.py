@@ -7,6 +7,7 @@ from textual.widgets import Static
 
 from askance.engine.text import one_line
 from askance.tui.job import Job
+from askance.tui.widgets.answer_text import bar
 
 _BAR_CELLS = 12
 
@@ -36,17 +37,13 @@ def _describe(job: Job) -> Text:
     line = Text()
     if job.run and job.run.progress.total:
         progress = job.run.progress
-        line += _bar(progress.done / progress.total)
+        line += bar(progress.done / progress.total, _BAR_CELLS)
         line.append(f" {progress.done:,}/{progress.total:,}  {progress.summary()}  ")
     if activity := job.monitor.activity:
         share = "" if activity.fraction is None else f" {activity.fraction:.0%}"
         line.append(one_line(activity.label) + share, "bold")
         if activity.fraction is not None:
-            line += Text(" ") + _bar(activity.fraction)
+            line += Text(" ") + bar(activity.fraction, _BAR_CELLS)
         line.append(f" {one_line(activity.text)[-40:]}", "italic")
+    line.append("  p pauses · s stops", "dim")
     return line
-
-
-def _bar(fraction: float) -> Text:
-    filled = round(fraction * _BAR_CELLS)
-    return Text.assemble("█" * filled, ("░" * (_BAR_CELLS - filled), "dim"))

@@ -1,11 +1,12 @@
 """Shows a picture that may take a moment to make."""
 
 from collections.abc import Callable
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
-from textual_image.widget import Image
+from textual_image.widget import HalfcellImage, SixelImage, TGPImage
 
 from askance.engine import AskanceError
 from askance.engine.images.picture import Picture
@@ -13,15 +14,20 @@ from askance.engine.text import printable
 from askance.tui.background import in_background
 
 Wanted = tuple[Callable[[], Picture], Callable[[], object] | None]
+_WIDGETS: dict[str, Any] = {"kitty": TGPImage, "sixel": SixelImage, "blocks": HalfcellImage}
 
 
 class PictureView(Container):
-    """Scales to fit, keeping the aspect. Of several requests in a row only the last is made."""
+    """Scales to fit, keeping the aspect. Of several requests in a row only the last is made.
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
+    One with the class `main` is the one that its screen enlarges.
+    """
+
+    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
         self.picture: Picture | None = None
-        self._image = Image(classes="image")
+        self.caption = ""
+        self._image = _WIDGETS[getattr(self.app, "graphics", "blocks")](classes="image")
         self._message = Static(classes="message", markup=False)
         self._wanted: Wanted | None = None
         self._making = False
@@ -36,6 +42,10 @@ class PictureView(Container):
         if not self._making:
             self._making = True
             self.run_worker(self._make())
+
+    def put(self, picture: Picture) -> None:
+        self._wanted = None
+        self._present(picture, "")
 
     def say(self, message: str) -> None:
         self._wanted = None
@@ -59,9 +69,12 @@ class PictureView(Container):
         self._making = False
 
     def _present(self, picture: Picture | None, message: str) -> None:
+        if picture and self.picture and picture.digest == self.picture.digest:
+            return
         self.picture = picture
         self._image.image = picture and picture.to_pil()
-        self._message.update(printable(message))
+        if picture is None:
+            self._message.update(printable(message))
         self._message.display = picture is None
         self._fit()
 

@@ -4,23 +4,27 @@ from collections.abc import Callable
 
 from rich.text import Text
 from textual import events
-from textual.binding import Binding
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from askance.tui.keys import key
+
 
 class RowList(ScrollView, can_focus=True):
     COMPONENT_CLASSES = {"row-list--cursor"}
     BINDINGS = [
-        Binding("up,k", "move(-1)", "Up", show=False),
-        Binding("down,j", "move(1)", "Down", show=False),
-        Binding("pageup", "page(-1)", "Page up", show=False),
-        Binding("pagedown", "page(1)", "Page down", show=False),
-        Binding("home", "edge(-1)", "First", show=False),
-        Binding("end", "edge(1)", "Last", show=False),
+        key("up,k", "move(-1)", meaning="Up", name="up"),
+        key("down,j", "move(1)", meaning="Down", name="down"),
+        key("pageup", "page(-1)", name="page_up"),
+        key("pagedown", "page(1)", name="page_down"),
+        key("home", "edge(-1)", name="first"),
+        key("end", "edge(1)", name="last"),
     ]
+
+    class Chosen(Message):
+        """By a click on the row that has the cursor."""
 
     class Moved(Message):
         pass
@@ -55,7 +59,11 @@ class RowList(ScrollView, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):
-            self.move_to(self.scroll_offset.y + offset.y)
+            place = self.scroll_offset.y + offset.y
+            if place == self.cursor < self.count:
+                self.post_message(self.Chosen())
+            else:
+                self.move_to(place)
 
     def render_line(self, y: int) -> Strip:
         place, width = self.scroll_offset.y + y, self.scrollable_content_region.width

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
 from rich.text import Text
-from textual.binding import Binding
 from textual.message import Message
 
 from askance.engine.text import one_line
+from askance.tui.keys import key
 from askance.tui.widgets.row_list import RowList
 
 T = TypeVar("T")
+TICK = key("space", "tick", "Tick", "Tick or untick it")
 
 
 def tick(ticked: bool) -> Text:
@@ -18,7 +19,7 @@ def tick(ticked: bool) -> Text:
 
 
 class TickList(RowList, Generic[T]):
-    BINDINGS = [Binding("space", "tick", "Tick")]
+    BINDINGS = [TICK]
 
     class Ticked(Message):
         pass
@@ -41,6 +42,9 @@ class TickList(RowList, Generic[T]):
 
     def on_mount(self) -> None:
         self.set_count(len(self._options))
+
+    def on_row_list_chosen(self) -> None:
+        self.action_tick()
 
     def add_ticked(self, value: T, label: str) -> None:
         if value not in self.values:

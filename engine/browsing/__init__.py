@@ -1,0 +1,1 @@
+"""Ways into the stored answers: by question, by figure and by search."""

@@ -1,0 +1,43 @@
+"""Answers that meet some conditions."""
+
+from collections.abc import Sequence
+
+from askance.store.connection import Connection
+
+FIELDS = ("dataset", "image", "question", "model", "prompt", "mask", "decoder", "corruption")
+STATES = {
+    "correct": "verdict = 'correct'",
+    "wrong": "verdict = 'incorrect'",
+    "declined": "coalesce(verdict, outcome) = 'declined'",
+    "ungraded": "case_key NOT NULL AND verdict IS NULL",
+    "masked": "mask != 'none'",
+    "plain": "mask = 'none'",
+    **{name: f"outcome = '{name}'" for name in ("blocked", "truncated", "empty", "failed")},
+}
+_WORDED = ("question", "text", "image", "model", "corruption")
+
+
+class Search:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def ids(
+        self,
+        words: Sequence[str],
+        fields: Sequence[tuple[str, str]],
+        states: Sequence[str],
+        severities: Sequence[tuple[int, int]],
+    ) -> list[int]:
+        """`fields` are named from FIELDS, and `states` from STATES."""
+        conditions, values = [STATES[state] for state in states], list[object]()
+        wanted = [(_WORDED, word) for word in words] + [((name,), text) for name, text in fields]
+        for columns, text in wanted:
+            conditions.append(" OR ".join(f"instr(lower({each}), lower(?))" for each in columns))
+            values += [text] * len(columns)
+        for ends in severities:
+            conditions.append("severity BETWEEN ? AND ?")
+            values += ends
+        sql = f"""SELECT answers.id FROM answers
+            JOIN items ON items.id = item_id JOIN setups ON setups.id = setup_id
+            WHERE {" AND ".join(f"({each})" for each in conditions) or 1} ORDER BY answers.id"""
+        return [row[0] for row in self._connection.scan(sql, values)]

@@ -1,0 +1,37 @@
+"""Asks for a file's name, and then writes the file without holding up the screen."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from textual.widget import Widget
+
+from askance.engine import AskanceError
+from askance.engine.files import check_target
+from askance.tui.background import in_background
+from askance.tui.base_app import complain
+from askance.tui.screens.prompt import PromptScreen
+
+
+def ask_and_save(
+    widget: Widget, title: str, hint: str, suggestion: str, write: Callable[[Path], object]
+) -> None:
+    app, warned = widget.app, set[Path]()
+
+    async def save(target: Path) -> None:
+        try:
+            await in_background(lambda: write(target))
+        except (AskanceError, OSError) as error:
+            complain(app, error)
+        else:
+            app.notify(f"Wrote {target}", markup=False)
+
+    def accept(text: str) -> None:
+        target = Path(os.path.expanduser(text.strip().strip("'\"")))  # noqa: PTH111
+        check_target(target)
+        if target.exists() and target not in warned:
+            warned.add(target)
+            raise AskanceError(f"{target} exists. Press enter again to replace it.")
+        app.run_worker(save(target), group="saving")
+
+    app.push_screen(PromptScreen(title, hint, accept, suggestion))
