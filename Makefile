@@ -3,7 +3,7 @@ BIN := .venv/bin
 FOLDERS := assets cli engine store tui
 NAMESPACE := build/namespace
 
-.PHONY: run test lint format
+.PHONY: run test lint format screenshots
 
 run: .venv/installed
 	$(BIN)/askance
@@ -20,6 +20,9 @@ lint: .venv/installed $(NAMESPACE)/askance
 format: .venv/installed
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
+
+screenshots: .venv/installed
+	$(BIN)/python docs/screenshots.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

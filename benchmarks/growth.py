@@ -1,29 +1,22 @@
-"""Times the commands and a grade key on made-up studies of growing size.
+"""Times the commands on made-up studies of growing size.
 
 python -m benchmarks.growth [ANSWERS ...]
 """
 
-import asyncio
 import json
 import random
-import statistics
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from askance.engine import Study
-from askance.engine.grading.desk import Pile
 from askance.engine.images.conditions import DEFAULT_CORRUPTIONS, make_conditions
-from askance.tui.grading_app import GradingApp
 from benchmarks.measuring import ASKANCE, measure
 from tests.support.scripted import pixels
 
 CONDITIONS = make_conditions(DEFAULT_CORRUPTIONS, range(6), 0)
 PICTURED = 40
-KEY_PRESSES = 30
 
 
 def write_answers(folder, count):
@@ -48,22 +41,6 @@ def write_answers(folder, count):
             print(json.dumps(row | {"confidence": confidence}), file=file)
 
 
-async def grade_key(path):
-    """From a key press to the next case, with a new image, being drawn."""
-    times = []
-    with Study(path, grader="benchmark") as study:
-        async with GradingApp(study, Pile()).run_test(size=(120, 36)) as pilot:
-            await pilot.pause(1)
-            screen = pilot.app.screen
-            for _ in range(KEY_PRESSES):
-                before, started = screen._drawn, time.perf_counter()
-                screen.action_grade("incorrect")
-                while screen._drawn in (None, before):
-                    await asyncio.sleep(0.001)
-                times.append(time.perf_counter() - started)
-    return statistics.median(times)
-
-
 def main():
     def show(name, *arguments):
         used = measure([*ASKANCE, *arguments], cwd=folder)
@@ -78,7 +55,6 @@ def main():
             show("report", "report")
             show("report --html", "report", "--html", "page.html")
             show("export", "export", "-o", "out.csv")
-            print(f"  {'grade key':<34}{asyncio.run(grade_key(folder / 'askance.db')):7.3f} s")
             print(f"  {(folder / 'askance.db').stat().st_size / 1e6:,.0f} MB on disk")
 
     with TemporaryDirectory() as scratch:

@@ -1,11 +1,5 @@
-import fcntl
-import os
-import pty
-import select
-import struct
 import subprocess
 import sys
-import termios
 
 import numpy as np
 import pytest
@@ -87,5 +81,3 @@ def test_heavy_libraries_load_only_when_used(study):
     assert not loaded_by("--help") & {"numpy", "pydantic", "textual", "torch"}
     heavy = {"textual", "torch", "transformers", "cv2", "openai", "anthropic", "google.genai"}
     assert not loaded_by("report") & heavy
-
-

@@ -107,6 +107,7 @@ async def test_the_app_reaches_the_queue_every_plot_and_any_grouping(study, data
         await pilot.press("v")
         for title in (
             "By severity",
+            "wrong  confidence",
             "Reliability",
             "Calibration error",
             "Confidence, all",

@@ -62,7 +62,7 @@ def test_a_silent_terminal_gets_half_blocks_and_no_library_tears_them():
     ("options", "sign"),
     [
         ({"answer": b"\x1b[?62;4c"}, b"\x1bP0"),
-        ({"ASKANCE_GRAPHICS": "kitty"}, b"a=t,"),
+        ({"ASKANCE_GRAPHICS": "kitty"}, b"a=p,"),
         ({"answer": b"\x1b[?62;4c", "ASKANCE_GRAPHICS": "blocks"}, "▀".encode()),
         ({"answer": b"\x1b[?62;4c", "TMUX": "no-such-socket,1,0"}, "▀".encode()),
     ],

@@ -13,6 +13,7 @@ from askance.engine.errors import AskanceError
 from askance.engine.text import one_line
 from askance.tui.bookmark import Bookmark
 from askance.tui.keys import key, read_keymap
+from askance.tui.screens.modal import Palette
 
 if TYPE_CHECKING:
     from askance.engine.images.picture import Picture
@@ -59,13 +60,19 @@ class BaseApp(App[None]):
                 seen.add(title)
                 command = partial(self.run_action, binding.action, node)
                 yield SystemCommand(title, f"Key: {self.get_key_display(binding)}", command)
-        yield SystemCommand("Choose a theme", "It is remembered", self.action_change_theme)
+        for name in self.available_themes:
+            choose = partial(setattr, self, "theme", name)
+            yield SystemCommand(f"Theme: {name}", "It is remembered", choose, discover=False)
 
     def action_help(self) -> None:
         from askance.tui.screens.help import HelpScreen
 
         if not isinstance(self.screen, HelpScreen):
             self.push_screen(HelpScreen(list(own_bindings(self.screen))))
+
+    def action_command_palette(self) -> None:
+        if not isinstance(self.screen, Palette):
+            self.push_screen(Palette(id="--command-palette"))
 
     def action_switch_theme(self) -> None:
         self.theme = _LIGHT if self.current_theme.dark else _DARK

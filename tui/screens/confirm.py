@@ -1,15 +1,15 @@
 """Asks before money is spent."""
 
 from textual.app import ComposeResult
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from askance.engine.text import one_line
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 from askance.tui.widgets.footer import KeyBar
 
 
-class ConfirmScreen(ModalScreen[bool]):
+class ConfirmScreen(Modal[bool]):
     # Not enter: that key opens this screen, and may still be held down.
     BINDINGS = [
         key("y", "dismiss(True)", "Send", name="send"),

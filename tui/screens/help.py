@@ -8,15 +8,15 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding
 from textual.containers import VerticalScroll
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from askance.engine.packaged import packaged_toml
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 from askance.tui.widgets.footer import KeyBar
 
 
-class HelpScreen(ModalScreen[None]):
+class HelpScreen(Modal[None]):
     AUTO_FOCUS = "VerticalScroll"
     BINDINGS = [
         key("escape,question_mark,f1,q", "dismiss", "Close", name="close_help"),

@@ -9,7 +9,6 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical, VerticalScroll
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from askance.engine import Answer, AskanceError, Study
@@ -24,6 +23,7 @@ from askance.tui.background import in_background
 from askance.tui.base_app import HELP_KEY, ZOOM_KEYS
 from askance.tui.job import Job
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 from askance.tui.widgets import answer_text as show
 from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.job_bar import JobBar
@@ -35,7 +35,7 @@ _THRESHOLD_STEP = 0.1
 _SETTLING_SECONDS = 0.6
 
 
-class MaskScreen(ModalScreen[None]):
+class MaskScreen(Modal[None]):
     BINDINGS = [
         key("m,escape", "dismiss", "Back", "Go back, and cancel any estimate", name="close_mask"),
         key("e", "estimator", "Estimator", "Next estimator: probe, pgd, dropout, random or flat"),

@@ -5,7 +5,6 @@ from functools import partial
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from askance.engine import Answer, AskanceError, Study
@@ -13,6 +12,7 @@ from askance.engine.hallucination.marks import Marks, Ruling
 from askance.engine.text import one_line
 from askance.tui.base_app import HELP_KEY, ZOOM_KEYS, complain
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 from askance.tui.widgets import answer_text as show
 from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.picture import PictureView
@@ -20,7 +20,7 @@ from askance.tui.widgets.picture import PictureView
 _LEGEND = "✓ in the image · ✗ invented · overruled as ∅ no mention, or + there"
 
 
-class MentionsScreen(ModalScreen[None]):
+class MentionsScreen(Modal[None]):
     BINDINGS = [
         key(
             "right",

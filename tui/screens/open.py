@@ -8,7 +8,6 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from askance.engine import AskanceError, Dataset
@@ -17,13 +16,14 @@ from askance.engine.design.options import DatasetChoice
 from askance.engine.text import one_line
 from askance.tui.background import in_background
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.row_list import RowList
 
 _HERE, _ABOVE = "./", "../"
 
 
-class OpenScreen(ModalScreen[tuple[DatasetChoice, Dataset]]):
+class OpenScreen(Modal[tuple[DatasetChoice, Dataset]]):
     AUTO_FOCUS = "Input"
     BINDINGS = [
         key("enter", "open", "Open", name="open_file", priority=True),

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from askance.engine import AskanceError
 from askance.engine.text import one_line
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 
 
-class PromptScreen(ModalScreen[bool]):
+class PromptScreen(Modal[bool]):
     AUTO_FOCUS = "Input"
     BINDINGS = [
         key("escape", "dismiss(False)", "Cancel", name="cancel"),

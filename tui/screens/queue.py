@@ -8,7 +8,6 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from askance.engine import Answer, Condition, Study, Verdict
@@ -19,6 +18,7 @@ from askance.tui import grading
 from askance.tui.background import in_background
 from askance.tui.base_app import HELP_KEY, ZOOM_KEYS
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 from askance.tui.screens.remarks import correction_prompt, note_prompt
 from askance.tui.widgets import answer_text as show
 from askance.tui.widgets.footer import KeyBar
@@ -27,7 +27,7 @@ from askance.tui.widgets.picture import PictureView
 _RECENT = 4
 
 
-class QueueScreen(ModalScreen[None]):
+class QueueScreen(Modal[None]):
     BINDINGS = [
         grading.CORRECT,
         grading.WRONG,

@@ -7,7 +7,6 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import ScrollableContainer
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from askance.engine import Study
@@ -17,6 +16,7 @@ from askance.engine.report.report import View, build_report
 from askance.tui.background import in_background
 from askance.tui.base_app import HELP_KEY
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.sheet import whole_sheet
 
@@ -24,7 +24,7 @@ _COMPARISONS = (None, *COMPARABLE)
 _MOST_ROWS = 500
 
 
-class TablesScreen(ModalScreen[None]):
+class TablesScreen(Modal[None]):
     AUTO_FOCUS = "ScrollableContainer"
     BINDINGS = [
         key(

@@ -2,18 +2,18 @@
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from askance.engine.images.picture import Picture
 from askance.tui.keys import key
+from askance.tui.screens.modal import Modal
 from askance.tui.widgets.footer import KeyBar
 from askance.tui.widgets.picture import PictureView
 
 _FEWEST_PIXELS = 24
 
 
-class ZoomScreen(ModalScreen[None]):
+class ZoomScreen(Modal[None]):
     BINDINGS = [
         key("escape,v,q", "dismiss", "Back", name="close_zoom"),
         key("plus,equals_sign", "magnify(2)", "Closer", name="closer", display="+"),
