@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -31,7 +32,20 @@ def prepare_terminal(wanted: str | None = None) -> str:
     found = protocols.get(renderable.Image, "blocks")
     if wanted != "auto":
         return wanted
-    return "blocks" if found == "sixel" and _tmux_hides_sixel() else found
+    is_unfit = {"sixel": _tmux_hides_sixel, "kitty": _kitty_is_too_old}.get(found, bool)
+    return "blocks" if is_unfit() else found
+
+
+def _kitty_is_too_old() -> bool:
+    """Before 0.28 it accepts pictures, and draws empty boxes where text places them."""
+    from textual_image._terminal import TerminalError, capture_terminal_response
+
+    with suppress(TerminalError, TimeoutError):
+        with capture_terminal_response("\x1bP>|", "\x1b\\", 0.1) as response:
+            print("\x1b[>q", end="", flush=True)
+        version = re.search(r"kitty\(0\.(\d+)", response.sequence)
+        return bool(version and int(version[1]) < 28)
+    return False
 
 
 def _tmux_hides_sixel() -> bool:

@@ -6,12 +6,13 @@ from typing import Any
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
-from textual_image.widget import HalfcellImage, SixelImage, TGPImage
+from textual_image.widget import HalfcellImage, TGPImage
 
 from askance.engine import AskanceError
 from askance.engine.images.picture import Picture
 from askance.engine.text import printable
 from askance.tui.background import in_background
+from askance.tui.widgets.sixel import SixelImage
 
 Wanted = tuple[Callable[[], Picture], Callable[[], object] | None]
 _WIDGETS: dict[str, Any] = {"kitty": TGPImage, "sixel": SixelImage, "blocks": HalfcellImage}

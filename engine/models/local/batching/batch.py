@@ -140,7 +140,9 @@ class Batch:
             try:
                 row.asked = row.decoding.send(predictions)
             except StopIteration as end:
-                prompted.sights[0].remember(row.asked[0])
+                # A caption, or a follow-up, has no further turn to keep its tokens for.
+                if question.request.scored:
+                    prompted.sights[0].remember(row.asked[0])
                 reply = self._weights.prompter.reply(
                     question.request, len(prompted.tokens), end.value
                 )
