@@ -21,6 +21,7 @@ from askance.cli.commands import (
     keys,
     maps,
     mask,
+    merge,
     report,
     run,
     score,
@@ -42,6 +43,7 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "report": report.report,
     "export": export.export,
     "import": import_.import_,
+    "merge": merge.merge,
     "score": score.score,
     "corrupt": corrupt.corrupt,
     "mask": mask.mask,
@@ -89,6 +91,8 @@ def main() -> None:
     # Libraries' warnings and download bars would tear the app's screen and the progress bars.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # torch's threads would spin for long, which halves their speed on cores that are shared.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     code = invoke(sys.argv[1:])
     if "torch" in sys.modules or code == 130:
         # All is committed by now. A worker may still be inside torch, where it cannot be stopped.

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from askance.engine.datasets.dataset import Dataset
     from askance.engine.design.design import Design
     from askance.engine.exchange.importing import Imported
+    from askance.engine.exchange.merging import Disagreement, Merged
     from askance.engine.grading.desk import Desk
     from askance.engine.grading.judge import JudgePlan, JudgeRun
     from askance.engine.hallucination.answers import AnswerMarker
@@ -204,3 +205,13 @@ class Study:
         from askance.engine.exchange.importing import import_answers
 
         return import_answers(Path(path), self._store, self._gallery, monitor or Monitor())
+
+    def merge(self, path: str | Path) -> Merged:
+        from askance.engine.exchange.merging import merge_study
+
+        return merge_study(self._store, Path(path))
+
+    def disagreements(self) -> list[Disagreement]:
+        from askance.engine.exchange.merging import disagreements
+
+        return disagreements(self._store)

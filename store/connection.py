@@ -58,6 +58,16 @@ class Connection:
                 self._db.rollback()
                 raise
 
+    @contextmanager
+    def attached(self, path: Path) -> Iterator[None]:
+        """With another study file readable as `other`."""
+        with self._lock, self._explained():
+            self._db.execute("ATTACH ? AS other", [f"{path.resolve().as_uri()}?mode=ro"])
+            try:
+                yield
+            finally:
+                self._db.execute("DETACH other")
+
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         with self._lock, self._explained():
             return self._db.execute(sql, values).fetchall()

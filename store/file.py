@@ -8,6 +8,7 @@ from askance.store.catalog import Catalog
 from askance.store.claims import Claims
 from askance.store.connection import Connection
 from askance.store.grades import Grades
+from askance.store.merging import Merging
 from askance.store.queues import Queues
 from askance.store.search import Search
 
@@ -26,6 +27,9 @@ class Store:
 
     def claims(self) -> Claims:
         return Claims(self._connection)
+
+    def merging(self, other: Path) -> AbstractContextManager[Merging]:
+        return Merging.of(self._connection, other)
 
     def transaction(self) -> AbstractContextManager[object]:
         """Makes the writes inside it land together or not at all."""

@@ -7,12 +7,20 @@ from askance.store.connection import Connection
 from askance.store.records import Case, Grader, Reading, Verdict
 
 # A person outranks a judge and a judge outranks a rule; among equals the latest stands.
-_STANDING = """
+STANDING = """
 UPDATE answers SET (verdict, graded_by, grader) = (
     SELECT verdict, kind, grader FROM live_grades WHERE case_key = ?1
-    ORDER BY kind = 'person' DESC, kind = 'judge' DESC, id DESC LIMIT 1
+    ORDER BY kind = 'person' DESC, kind = 'judge' DESC, created DESC, id DESC LIMIT 1
 )
 """
+DISPUTED = """SELECT case_key FROM opinions WHERE kind = 'person'
+GROUP BY case_key HAVING min(verdict) != max(verdict)"""
+
+
+def _not_before(rows: str) -> str:
+    """Now, but after those rows: a clock that was wrong must not outrank a later decision."""
+    after = f"SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(created), '+0.001 seconds') FROM {rows}"
+    return f"max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(({after}), ''))"
 
 
 class Grades:
@@ -42,14 +50,14 @@ class Grades:
             if case:
                 self._apply_rule(answer_id, case)
             db.execute(
-                f"{_STANDING}, case_key = ?1, soft_accuracy = ?2 WHERE id = ?3",
+                f"{STANDING}, case_key = ?1, soft_accuracy = ?2 WHERE id = ?3",
                 (case and case.key, case and case.soft_accuracy, answer_id),
             )
 
     def given_by(self, case_key: str, grader: Grader) -> Verdict | None:
         verdict: Verdict | None = self._connection.value(
             """SELECT verdict FROM live_grades WHERE case_key = ? AND +kind = ? AND +grader = ?
-            ORDER BY id DESC LIMIT 1""",
+            ORDER BY created DESC, id DESC LIMIT 1""",
             (case_key, grader.kind, grader.name),
         )
         return verdict
@@ -60,7 +68,16 @@ class Grades:
             """SELECT kind, live.grader, live.case_key, live.verdict, source
             FROM live_grades AS live
             JOIN answers ON answers.id = answer_id JOIN items ON items.id = item_id
-            WHERE kind != 'rule' ORDER BY live.id"""
+            WHERE kind != 'rule' ORDER BY live.created, live.id"""
+        )
+
+    def disputes(self) -> Iterator[Any]:
+        """An answer of the case, a person and their verdict, where people differ."""
+        return self._connection.scan(
+            f"""SELECT (SELECT min(id) FROM answers WHERE case_key = opinions.case_key) AS answer,
+                grader, verdict
+            FROM opinions WHERE kind = 'person' AND case_key IN ({DISPUTED}) AND answer NOT NULL
+            ORDER BY answer, grader"""
         )
 
     def add_note(self, answer_id: int, text: str, grader: str) -> None:
@@ -76,7 +93,9 @@ class Grades:
     def rulings(self, answer_id: int | None = None) -> list[tuple[int, str]]:
         """The rulings on the mentions of one answer, or of all, oldest first."""
         only, values = ("AND answer_id = ?", [answer_id]) if answer_id else ("", [])
-        sql = f"SELECT answer_id, text FROM remarks WHERE kind = 'ruling' {only} ORDER BY id"
+        sql = (
+            f"SELECT answer_id, text FROM remarks WHERE kind = 'ruling' {only} ORDER BY created, id"
+        )
         return [(key, text) for key, text in self._connection.rows(sql, values)]
 
     def correct(self, answer_id: int, before: Reading, after: Reading, grader: str) -> None:
@@ -93,7 +112,8 @@ class Grades:
     def _remark(self, answer_id: int, kind: str, text: str, grader: str) -> None:
         with self._connection.write() as db:
             db.execute(
-                "INSERT INTO remarks (answer_id, kind, text, grader) VALUES (?, ?, ?, ?)",
+                f"""INSERT INTO remarks (answer_id, kind, text, grader, created)
+                VALUES (?1, ?2, ?3, ?4, {_not_before("remarks WHERE answer_id = ?1")})""",
                 (answer_id, kind, text, grader),
             )
 
@@ -120,8 +140,8 @@ class Grades:
     ) -> None:
         with self._connection.write() as db:
             db.execute(
-                """INSERT INTO grades (case_key, answer_id, verdict, kind, grader, undoes)
-                VALUES (?, ?, ?, ?, ?, ?)""",
+                f"""INSERT INTO grades (case_key, answer_id, verdict, kind, grader, undoes, created)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, {_not_before("grades WHERE case_key = ?1")})""",
                 (case_key, answer_id, verdict, grader.kind, grader.name, undoes),
             )
-            db.execute(f"{_STANDING} WHERE case_key = ?1", (case_key,))
+            db.execute(f"{STANDING} WHERE case_key = ?1", (case_key,))

@@ -97,6 +97,7 @@ CREATE TABLE transcripts (
 );
 CREATE TABLE grades (
     id INTEGER PRIMARY KEY,
+    uid BLOB NOT NULL UNIQUE DEFAULT (randomblob(16)),
     case_key TEXT NOT NULL,
     answer_id INTEGER NOT NULL REFERENCES answers (id),
     verdict TEXT,
@@ -109,6 +110,7 @@ CREATE INDEX grades_by_case ON grades (case_key);
 CREATE INDEX grades_by_grader ON grades (kind, grader);
 CREATE TABLE remarks (
     id INTEGER PRIMARY KEY,
+    uid BLOB NOT NULL UNIQUE DEFAULT (randomblob(16)),
     answer_id INTEGER NOT NULL REFERENCES answers (id),
     kind TEXT NOT NULL,
     text TEXT NOT NULL,
@@ -124,6 +126,13 @@ CREATE VIEW live_grades AS
 SELECT id, case_key, answer_id, verdict, kind, grader, created
 FROM grades
 WHERE verdict NOT NULL AND NOT EXISTS (SELECT 1 FROM grades AS undo WHERE undo.undoes = grades.id);
+CREATE VIEW opinions AS
+SELECT case_key, kind, grader, verdict FROM live_grades AS own
+WHERE kind != 'rule' AND id = (
+    SELECT id FROM live_grades
+    WHERE case_key = own.case_key AND +kind = own.kind AND +grader = own.grader
+    ORDER BY created DESC, id DESC LIMIT 1
+);
 CREATE VIEW results AS
 SELECT answers.id, dataset, items.name AS item, image, question, task, reference,
     corruption, severity, seed, model, prompt, mask, decoder,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from askance.store.connection import Connection
+from askance.store.grades import DISPUTED
 
 FIELDS = ("dataset", "image", "question", "model", "prompt", "mask", "decoder", "corruption")
 STATES = {
@@ -10,6 +11,7 @@ STATES = {
     "wrong": "verdict = 'incorrect'",
     "declined": "coalesce(verdict, outcome) = 'declined'",
     "ungraded": "case_key NOT NULL AND verdict IS NULL",
+    "disputed": f"case_key IN ({DISPUTED})",
     "masked": "mask != 'none'",
     "plain": "mask = 'none'",
     **{name: f"outcome = '{name}'" for name in ("blocked", "truncated", "empty", "failed")},

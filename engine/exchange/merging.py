@@ -1,0 +1,70 @@
+"""Joins another study file into this one. Merging it again adds nothing."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from askance.engine.errors import AskanceError
+from askance.engine.grading.rules import case_of
+from askance.engine.images.picture import Picture
+from askance.store.file import Store
+from askance.store.merging import Merging
+from askance.store.records import Answer, Case, Grader, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Merged:
+    answers: int
+    grades: int
+    remarks: int
+    unlike_replies: int
+    """Trials that the two files answered differently. This study's answer stays."""
+    unlike_items: int
+    """Items with other references or labels there. This study's stay."""
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    answer: Answer
+    verdicts: dict[Grader, Verdict]
+
+
+def merge_study(store: Store, path: Path) -> Merged:
+    """All of it or nothing."""
+    if not path.is_file():
+        raise AskanceError(f"{path} is not a study file. Name the .db files to merge.")
+    if path.samefile(store.path):
+        raise AskanceError(f"{path} is the study that is merged into. Name another with --db.")
+    with closing(Store(path, create=False)) as other, store.merging(path) as merging:
+        _check_pixels(merging, path)
+        unlike_items, copied = merging.unlike_items(), merging.copy_answers()
+        for here, there in copied:
+            answer, original = store.answers.get(here), other.answers.get(there)
+            case, usual = case_of(answer), case_of(original)
+            if usual and original.case_key and original.case_key != usual.key:
+                # An import gave it a case of its own, to keep its verdict.
+                case = Case(original.case_key, soft_accuracy=usual.soft_accuracy)
+            store.grades.file_under(here, case)
+        for corrected in map(store.answers.get, merging.copy_corrections()):
+            if corrected.item.task == "count":
+                store.grades.file_under(corrected.id, case_of(corrected))
+        logs = merging.copy_grades(), merging.copy_remarks()
+        return Merged(len(copied), *logs, merging.unlike_replies(), unlike_items)
+
+
+def _check_pixels(merging: Merging, path: Path) -> None:
+    cure = "The two must not be mixed, so nothing was merged. Use the same library versions."
+    for pair in merging.unlike_images():
+        if len({Picture.from_png(png).digest for png in pair}) > 1:
+            raise AskanceError(f"{path} decoded the same image to other pixels. {cure}")
+    if unlike := merging.unlike_rendition():
+        corruption, severity, libraries = unlike
+        raise AskanceError(f"{path} drew {corruption} {severity} differently ({libraries}). {cure}")
+
+
+def disagreements(store: Store) -> list[Disagreement]:
+    """The cases on which people differ."""
+    found: dict[int, dict[Grader, Verdict]] = {}
+    for answer_id, name, verdict in store.grades.disputes():
+        found.setdefault(answer_id, {})[Grader("person", name)] = verdict
+    return [Disagreement(store.answers.get(key), verdicts) for key, verdicts in found.items()]

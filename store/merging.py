@@ -1,0 +1,118 @@
+"""Copies into a study whatever another study file has that it lacks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from askance.store.connection import Connection
+from askance.store.grades import STANDING
+
+_SHARED_TABLES = ("images", "renditions", "items", "setups", "vocabularies", "maps")
+# The grade follows from the log, and the id is this file's own.
+_NOT_COPIED = ("id", "case_key", "verdict", "graded_by", "grader", "soft_accuracy")
+_BOTH = "other.answers AS theirs JOIN main.answers AS ours USING (trial)"
+_SAME_REPLY = "ours.text = theirs.text AND ours.outcome = theirs.outcome"
+
+
+class Merging:
+    """One transaction, with the other file attached as `other`."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    @classmethod
+    @contextmanager
+    def of(cls, connection: Connection, other: Path) -> Iterator["Merging"]:
+        with connection.attached(other), connection.write():
+            yield cls(connection)
+
+    def unlike_images(self) -> Iterator[Any]:
+        """Both PNG files, where one source image was stored with other bytes."""
+        sql = """SELECT ours.png, theirs.png FROM other.images AS theirs
+            JOIN main.images AS ours USING (source, size) WHERE ours.png != theirs.png"""
+        with self._connection.write() as db:
+            yield from db.execute(sql)
+
+    def unlike_rendition(self) -> Any:
+        """A condition that the two machines drew differently, and the other's libraries."""
+        sql = """SELECT corruption, severity, theirs.libraries FROM other.renditions AS theirs
+            JOIN main.renditions AS ours USING (corruption, severity, seed, source, size)
+            WHERE ours.pixels != theirs.pixels LIMIT 1"""
+        return next(iter(self._connection.rows(sql)), None)
+
+    def unlike_items(self) -> int:
+        return self._count(
+            """other.items AS theirs JOIN main.items AS ours USING (id)
+            WHERE (ours.reference, ours.final_rule, ours.labels)
+                != (theirs.reference, theirs.final_rule, theirs.labels)"""
+        )
+
+    def unlike_replies(self) -> int:
+        return self._count(f"{_BOTH} WHERE theirs.outcome != 'failed' AND NOT ({_SAME_REPLY})")
+
+    def copy_answers(self) -> list[tuple[int, int]]:
+        """Returns each new answer's id here, and there. Only a failed one is ever replaced."""
+        with self._connection.write() as db:
+            for table in _SHARED_TABLES:
+                db.execute(f"INSERT OR IGNORE INTO main.{table} SELECT * FROM other.{table}")
+            names = [name for name in db["answers"].columns_dict if name not in _NOT_COPIED]
+            trials = db.execute(
+                f"""INSERT INTO main.answers ({", ".join(names)})
+                SELECT {", ".join(names)} FROM other.answers
+                WHERE trial NOT IN (SELECT trial FROM main.answers WHERE outcome != 'failed')
+                ORDER BY id
+                ON CONFLICT (trial) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in names)}
+                WHERE excluded.outcome != 'failed' RETURNING trial"""
+            ).fetchall()
+            copied = []
+            for (trial,) in trials:
+                transcript = "SELECT * FROM other.transcripts WHERE trial = ?"
+                db.execute(f"INSERT OR REPLACE INTO main.transcripts {transcript}", [trial])
+                ids = db.execute(f"SELECT ours.id, theirs.id FROM {_BOTH} WHERE trial = ?", [trial])
+                copied.append((*ids.fetchone(),))
+            return sorted(copied)
+
+    def copy_corrections(self) -> list[int]:
+        """Where the other file has the later correction of a confidence. Returns those answers."""
+        latest = """(SELECT coalesce(max(created), '') FROM {}.remarks
+            WHERE answer_id = {}.id AND kind = 'correction')"""
+        with self._connection.write() as db:
+            rows = db.execute(
+                f"""UPDATE main.answers AS ours
+                SET confidence = theirs.confidence, low = theirs.low, high = theirs.high
+                FROM other.answers AS theirs
+                WHERE ours.trial = theirs.trial AND {_SAME_REPLY}
+                    AND theirs.id IN (SELECT answer_id FROM other.remarks WHERE kind = 'correction')
+                    AND {latest.format("other", "theirs")} > {latest.format("main", "ours")}
+                RETURNING id"""
+            )
+            return [answer_id for (answer_id,) in rows.fetchall()]
+
+    def copy_remarks(self) -> int:
+        with self._connection.write() as db:
+            return db.execute(
+                f"""INSERT OR IGNORE INTO main.remarks (uid, answer_id, kind, text, grader, created)
+                SELECT uid, ours.id, kind, remarks.text, remarks.grader, remarks.created
+                FROM {_BOTH} JOIN other.remarks ON answer_id = theirs.id
+                WHERE {_SAME_REPLY} ORDER BY remarks.id"""
+            ).rowcount
+
+    def copy_grades(self) -> int:
+        """People's and judges', with their undos. Rules grade anew."""
+        copy = f"""INSERT OR IGNORE INTO main.grades
+                (uid, case_key, answer_id, verdict, kind, grader, created, undoes)
+            SELECT log.uid, log.case_key, ours.id, log.verdict, kind, log.grader, log.created, (
+                SELECT here.id FROM other.grades AS there JOIN main.grades AS here USING (uid)
+                WHERE there.id = log.undoes
+            )
+            FROM {_BOTH} JOIN other.grades AS log ON answer_id = theirs.id
+            WHERE kind != 'rule' AND (log.undoes NOT NULL) = ? ORDER BY log.id RETURNING case_key"""
+        with self._connection.write() as db:
+            grades, undos = (db.execute(copy, [is_undo]).fetchall() for is_undo in (False, True))
+            for case in {case for (case,) in grades + undos}:
+                db.execute(f"{STANDING} WHERE case_key = ?1", [case])
+            return len(grades)
+
+    def _count(self, rows: str) -> int:
+        return int(self._connection.value(f"SELECT count(*) FROM {rows}"))
