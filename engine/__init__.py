@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from askance.engine.design.design import Design, read_design
     from askance.engine.errors import AskanceError
     from askance.engine.images.reading import ImageSource
+    from askance.engine.models.custom import add_model
+    from askance.engine.models.local.masker import Masker
     from askance.engine.study import Study
     from askance.store.records import Answer, Condition, Setup, StoredItem, Task, Verdict
 
@@ -20,11 +22,13 @@ _HOMES = {
     "Design": "engine.design.design",
     "ImageSource": "engine.images.reading",
     "Item": "engine.datasets.dataset",
+    "Masker": "engine.models.local.masker",
     "Setup": "store.records",
     "StoredItem": "store.records",
     "Study": "engine.study",
     "Task": "store.records",
     "Verdict": "store.records",
+    "add_model": "engine.models.custom",
     "open_dataset": "engine.datasets.loading",
     "read_design": "engine.design.design",
 }
@@ -36,11 +40,13 @@ __all__ = [
     "Design",
     "ImageSource",
     "Item",
+    "Masker",
     "Setup",
     "StoredItem",
     "Study",
     "Task",
     "Verdict",
+    "add_model",
     "open_dataset",
     "read_design",
 ]

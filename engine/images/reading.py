@@ -57,6 +57,13 @@ class ImageSource:
     def from_path(cls, path: Path, name: str | None = None) -> "ImageSource":
         return cls(storable(name or path.name), partial(read_file, path))
 
+    @classmethod
+    def from_pil(cls, image: Image.Image, name: str) -> "ImageSource":
+        """It is saved without loss, and then read like any file."""
+        saved = io.BytesIO()
+        image.save(saved, "TIFF" if image.mode == "CMYK" else "PNG", exif=image.getexif())
+        return cls(storable(name), saved.getvalue)
+
 
 def source_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]

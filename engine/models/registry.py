@@ -12,6 +12,7 @@ PROVIDERS = {
     "anthropic": "askance.engine.models.hosted.anthropic:AnthropicModel",
     "google": "askance.engine.models.hosted.google:GoogleModel",
     "compatible": "askance.engine.models.hosted.compatible:CompatibleModel",
+    "custom": "askance.engine.models.custom:CustomModel",
     "hf": "askance.engine.models.local.model:LocalModel",
 }
 

@@ -1,6 +1,7 @@
 """The one way out to a provider: paced, paid for, timed and retried."""
 
 import asyncio
+import math
 import random
 import time
 from collections import Counter
@@ -32,8 +33,9 @@ MAX_FAILURES_IN_A_ROW = 20
 
 def limits_for(model: Model, design: Design) -> Limits:
     own = design.providers.get(model.choice.provider, Limits()).model_dump(exclude_none=True)
-    if model.local:
-        return Limits.model_construct(concurrency=model.concurrency or 1)
+    if model.local or model.concurrency:
+        # Work in this process cannot be abandoned half way, so it has no time limit.
+        return Limits.model_construct(concurrency=model.concurrency or 1, timeout=math.inf)
     return design.limits.model_copy(update=own)
 
 
@@ -101,7 +103,7 @@ class Gateway:
             worst, charge.amount = charge.amount, 0
             self._check(model)
             try:
-                async with asyncio.timeout(None if model.local else self._timeout):
+                async with asyncio.timeout(self._timeout if self._timeout < math.inf else None):
                     reply = await model.ask(request)
             except TimeoutError as error:
                 charge.amount = worst

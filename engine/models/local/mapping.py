@@ -43,12 +43,9 @@ class Mapper:
             started, request = time.perf_counter(), jobs[0].request
             request.monitor.check()
             images = [self._frame(request)]
-            if request.matched:
-                pixels, size = images[0].tiles.cpu().numpy(), self._weights.encoder.patch_size
-                maps = [control_map(request.matched, pixels, size, request.settings)]
-            else:
+            if not request.matched:
                 self._gather(jobs, images)
-                maps = self._estimate(request, images)
+            maps = self._estimate(request, images)
             seconds = (time.perf_counter() - started) / len(jobs)
             for job, found in zip(jobs, maps, strict=True):
                 if np.isfinite(found.values).all():
@@ -58,6 +55,14 @@ class Mapper:
         except Exception as error:
             for job in jobs:
                 job.fail(error)
+
+    def map_of(self, request: MapRequest) -> UncertaintyMap:
+        """At once, on the caller's thread."""
+        started = time.perf_counter()
+        (found,) = self._estimate(request, [self._frame(request)])
+        if not np.isfinite(found.values).all():
+            raise overflow()
+        return replace(found, seconds=time.perf_counter() - started)
 
     def _frame(self, request: MapRequest) -> Framed:
         weights = self._weights
@@ -86,6 +91,9 @@ class Mapper:
 
     def _estimate(self, request: MapRequest, images: list[Framed]) -> list[UncertaintyMap]:
         encoder, tiles = self._weights.encoder, torch.cat([image.tiles for image in images])
+        if request.matched:
+            pixels = tiles.cpu().numpy()
+            return [control_map(request.matched, pixels, encoder.patch_size, request.settings)]
         parts, done = list[Deviations](), 0
         while done < len(tiles):
             count = min(self.at_once, len(tiles) - done)
