@@ -116,8 +116,8 @@ def test_the_table_has_each_decoder_plain_and_masked_with_the_change(study, scri
     assert columns["CHAIRs"] == ("100.0", "50.0", "-50.0%") * 2
     assert columns["CHAIRi"] == ("50.0", "50.0", "+0.0%", "75.0", "50.0", "-33.3%")
     assert columns["random"] == ("50.0", "50.0", "+0.0%") * 2
-    assert columns["s/caption"] == ("0.500", "0.500", "", "1.5", "1.5", "")
-    assert columns["s/map"][:2] == ("–", "2.0")
+    assert columns["s/caption"] == ("0.500", "", "", "1.5", "", "")
+    assert columns["s/map"][:2] == ("", "2.0")
 
     by_decoder = study.report(compare="decoder").hallucination_comparisons
     (pair,) = (each for each in by_decoder if each.section.benchmark == "chair")

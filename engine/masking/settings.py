@@ -89,11 +89,10 @@ class ChosenMask:
             "masking_layers": "{}-{}".format(*settings.treatment.masking_layers or (0, 0)),
             "threshold": f"{settings.threshold:g}",
         }
-        parts = [
-            f"{name.replace('_', ' ')} {values[name]} from {origin}"
-            for name, origin in self.origins.items()
-        ]
-        return "; ".join(parts)
+        by_origin: dict[str, list[str]] = {}
+        for name, origin in self.origins.items():
+            by_origin.setdefault(origin, []).append(f"{name.replace('_', ' ')} {values[name]}")
+        return "; ".join(f"{', '.join(own)} from {origin}" for origin, own in by_origin.items())
 
 
 def choose_mask(name: str | None, options: MaskOptions, defaults: MaskDefaults) -> ChosenMask:

@@ -16,7 +16,7 @@ _TIMES = ("s/caption", "s/question", "s/map")
 _OF_ONE_BENCHMARK = ("dataset", "prompt", "question")
 _NOTES = [
     "Percentages, on trials that both sides have scored; length is in tokens. Change is relative.",
-    "Seconds are a reply's share of its batch, without the image and prompt that decoders share.",
+    "Seconds are a reply's share of its batch, over both sides, without the shared image and prompt.",
 ]
 
 Sides = tuple[float | None, float | None]
@@ -78,6 +78,9 @@ def _lines(pairs: list[HallucinationComparison], ignored: Sequence[str]) -> list
 
 def _figures(pair: HallucinationComparison, so_far: dict[str, Sides]) -> dict[str, Sides]:
     section, times = pair.section, {"s/map": (None, pair.mask_seconds)}
+    # One time for both sides: VCD's share a noised image, and whichever came first has paid for it.
+    plain, masked = pair.seconds
+    seconds = None if plain is None or masked is None else (plain + masked) / 2, None
 
     def sides(name: str) -> Sides:
         return pair.before[name], pair.after[name]
@@ -85,8 +88,8 @@ def _figures(pair: HallucinationComparison, so_far: dict[str, Sides]) -> dict[st
     if section.split == "captions":
         shown = (name for name in _CAPTION_FIGURES if name in pair.before)
         figures = {FIGURE_NAMES.get(name, name): sides(name) for name in shown}
-        return figures | times | {"s/caption": pair.seconds}
-    figures = times | {"s/question": pair.seconds}
+        return figures | times | {"s/caption": seconds}
+    figures = times | {"s/question": seconds}
     if section.benchmark == "pope":
         return figures | {section.split: sides("accuracy")}
     figures[f"{section.split} F1"] = sides("f1")
@@ -106,7 +109,7 @@ def _cell(name: str, sides: Sides, row: int) -> str:
             return ""
         return f"{after / before - 1:+z.1%}" if before and after is not None else MISSING
     if (value := sides[row]) is None:
-        return MISSING
+        return "" if name in _TIMES else MISSING
     if name in _TIMES:
         return f"{value:.3f}" if value < 1 else f"{value:.1f}"
     return f"{value:.0f}" if name == "length" else f"{100 * value:.1f}"

@@ -142,8 +142,12 @@ class AskStep(Step):
 
     @on(Input.Changed, "#question")
     def _question_changed(self, event: Input.Changed) -> None:
-        self.choices.question = event.value
-        self._describe()
+        was_own, self.choices.question = bool(self.choices.question.strip()), event.value
+        # Counting a large data set's images again at every letter would slow the typing.
+        if was_own != bool(event.value.strip()):
+            self._describe()
+        else:
+            self._price()
 
     @on(Select.Changed)
     def _task_changed(self, event: Select.Changed) -> None:

@@ -39,18 +39,16 @@ def _generate(weights: Weights, request: Request) -> Reply:
     request.monitor.report("Answering")
     started = time.perf_counter()
     inputs = weights.placed(prompter.inputs(prompter.text(request), request.picture))
-    steps, random = list[Tensor](), np.random.default_rng(request.seed)
+    lengths, random = list[int](), np.random.default_rng(request.seed)
     sampling = decoder if isinstance(decoder, Sampling) else Sampling() if request.sampled else None
 
     def choose(ids: Tensor, scores: Tensor) -> Tensor:
-        request.monitor.report(
-            "Answering", text=prompter.spoken(ids[0, ids.shape[1] - len(steps) :].tolist())
-        )
-        steps.append(scores.log_softmax(-1))
+        lengths.append(ids.shape[1])
+        request.monitor.report("Answering", text=prompter.spoken(ids[0, lengths[0] :].tolist()))
         if sampling is None:
             return scores
         chosen = torch.full_like(scores, -torch.inf)
-        chosen[0, sampling.draw(steps[-1][0].cpu().numpy(), random)] = 0
+        chosen[0, sampling.draw(scores[0].cpu().numpy(), random)] = 0
         return chosen
 
     search: dict[str, Any] = {"num_beams": 1}
@@ -67,12 +65,15 @@ def _generate(weights: Weights, request: Request) -> Reply:
             do_sample=False,
             repetition_penalty=1.0,
             logits_processor=[choose],
+            output_logits=True,
             return_dict_in_generate=True,
         )
-    beams = getattr(output, "beam_indices", None)
+    beams, steps = getattr(output, "beam_indices", None), output.logits
     rows = [0] * len(steps) if beams is None else [row for row in beams[0].tolist() if row >= 0]
     tokens = output.sequences[0, -len(rows) :].tolist()
-    logprobs = [float(s[row, t]) for s, row, t in zip(steps, rows, tokens, strict=False)]
+    logprobs = [
+        float(s[row].log_softmax(-1)[t]) for s, row, t in zip(steps, rows, tokens, strict=False)
+    ]
     written = Written(tuple(tokens), tuple(logprobs))
     reply = prompter.reply(request, inputs["input_ids"].shape[1], written)
     return replace(reply, seconds=time.perf_counter() - started)

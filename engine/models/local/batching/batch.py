@@ -38,10 +38,8 @@ class Row:
 
     @property
     def slots_to_come(self) -> int:
-        decoder, written = (
-            self.question.request.decoder,
-            len(self.asked[0]) - len(self.prompted.tokens),
-        )
+        decoder = self.question.request.decoder
+        written = len(self.asked[0]) - len(self.prompted.tokens)
         return decoder.rows + decoder.sequences * (self.prompted.limit - written)
 
 
