@@ -16,7 +16,7 @@ _TIMES = ("s/caption", "s/question", "s/map")
 _OF_ONE_BENCHMARK = ("dataset", "prompt", "question")
 _NOTES = [
     "Percentages, on trials that both sides have scored; length is in tokens. Change is relative.",
-    "Seconds are a reply's share of its batch, over both sides, without the shared image and prompt.",
+    "Seconds are a reply's share of its batch, over both sides, without the image and prompt.",
 ]
 
 Sides = tuple[float | None, float | None]
