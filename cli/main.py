@@ -1,5 +1,6 @@
 """The `askance` command."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -93,6 +94,8 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     # torch's threads would spin for long, which halves their speed on cores that are shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    # At Python's default, a fifth of the start-up goes on looking for garbage among the imports.
+    gc.set_threshold(100_000)
     code = invoke(sys.argv[1:])
     if "torch" in sys.modules or code == 130:
         # All is committed by now. A worker may still be inside torch, where it cannot be stopped.

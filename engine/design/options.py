@@ -67,7 +67,7 @@ def scaled_layers(layers: Layers, of_depth: int, to_depth: int) -> Layers:
 class Options(BaseModel):
     """Refuses a field that it does not know, and suggests the nearest."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
