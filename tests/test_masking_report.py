@@ -14,6 +14,7 @@ from askance.engine.metrics.correlation import spearman, spearman_test
 from askance.engine.models.interface import Reply
 from askance.engine.models.local.presets import named_preset
 from askance.engine.models.registry import PROVIDERS
+from askance.engine.monitor import Monitor
 from askance.engine.report.layout import sheets
 from tests.support.scripted import ScriptedModel, design, pets, write_images
 
@@ -68,6 +69,8 @@ def test_uncertainty_is_tested_against_the_plain_answers(study, script, tmp_path
     rates = wrong.reshape(10, 4).mean(axis=1)
     assert [each["wrong"] for each in group["bins"]] == pytest.approx(rates)
     assert group["spearman"]["wrong"]["rho"] == pytest.approx(stats.spearmanr(range(10), rates)[0])
+    study.write_page(tmp_path / "page.html", study.table(), study.report(), Monitor())
+    assert 'alt="Plain answers"' in (tmp_path / "page.html").read_text()
 
 
 def test_ungraded_answers_leave_only_the_uncertainty_itself(study, script, tmp_path):

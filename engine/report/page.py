@@ -16,10 +16,11 @@ from askance.engine.packaged import packaged_text, packaged_toml
 from askance.engine.report.curves import build_curves
 from askance.engine.report.drawing import FORMATS, draw
 from askance.engine.report.layout import remarks, sheets
-from askance.engine.report.plots import Plot, curve_key, overview, plots_of
+from askance.engine.report.plots import Plot, curve_key, overview, plots_of, uncertainty_plot
 from askance.engine.report.report import Report
 from askance.engine.report.sheet import describe_keys
 from askance.engine.report.table import Table
+from askance.engine.report.uncertainty import distinct_bins
 from askance.engine.text import one_line, slug
 
 MAX_CURVES = 200
@@ -83,10 +84,18 @@ def _panels(table: Table, report: Report) -> tuple[str, list[Panel]]:
             f"{name} {cells[place]}" for name, cells in varying.items() if cells[place]
         )
         panels.append(Panel(heading or "In detail", plots_of(curve)))
-    panels = [
-        Panel(each.heading, [plot for plot in each.plots if not plot.is_empty]) for each in panels
-    ]
+    binned = distinct_bins(report.uncertainty)[:MAX_CURVES]
+    _, varying = describe_keys([{"replies": group.replies} | group.key for group in binned])
+    for place, group in enumerate(binned):
+        own = (f"{name} {cells[place]}" for name, cells in varying.items() if cells[place])
+        panels.append(Panel(" · ".join(["Token uncertainty", *own]), [uncertainty_plot(group)]))
+    panels = [Panel(each.heading, [*filter(_says_something, each.plots)]) for each in panels]
     return shared, [panel for panel in panels if panel.plots]
+
+
+def _says_something(plot: Plot) -> bool:
+    is_one_severity = all(len(series.points) < 2 for series in plot.series)
+    return not plot.is_empty and not (plot.x_label == "severity" and is_one_severity)
 
 
 def _drawn(panels: list[Panel], format: str, monitor: Monitor) -> Iterator[bytes]:

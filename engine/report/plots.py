@@ -14,6 +14,7 @@ from askance.engine.report.hallucination import HallucinationGroup
 from askance.engine.report.hallucination_layout import FIGURE_NAMES
 from askance.engine.report.layout import source_key
 from askance.engine.report.sheet import describe_keys
+from askance.engine.report.uncertainty import BINNED_FIGURES, UncertaintyGroup
 from askance.engine.text import one_line
 from askance.store.records import Interval
 
@@ -105,6 +106,19 @@ def overview(curves: Curves) -> list[tuple[str, list[Plot]]]:
         series = [_coverage(curve, name) for name, curve in counters]
         rows[f"Interval coverage{dataset}"].append(_coverage_plot(corruption, series))
     return list(rows.items())
+
+
+def uncertainty_plot(group: UncertaintyGroup) -> Plot:
+    places = range(1, len(group.bins) + 1)
+    series = [
+        Series(
+            FIGURE_NAMES.get(name, name),
+            [Point(place, group.bins[place - 1].figures[name]) for place in places],
+        )
+        for name in BINNED_FIGURES
+        if name in group.spearman
+    ]
+    return Plot("Plain answers", "bin, from least to most uncertain", "", places, series)
 
 
 def curve_key(curve: Curve[Any]) -> dict[str, Any]:

@@ -28,6 +28,7 @@ from askance.engine.report.grouping import Key
 from askance.engine.report.hallucination import counted_rows, section_rows, with_wording
 from askance.engine.report.table import Rows, Table
 
+BINNED_FIGURES = ("wrong", "chair_s", "chair_i", "f1", "hal", "chair", "cover")
 _MOST_BINS, _FEWEST_BINS, _FEWEST_MAPS_IN_A_BIN = 10, 5, 3
 
 Figure = dict[str, float]
@@ -90,6 +91,11 @@ def uncertainty_groups(
                 _group(key, section.benchmark, masked, everything, wrong, figures, ~everything)
             )
     return groups
+
+
+def distinct_bins(groups: Sequence[UncertaintyGroup]) -> list[UncertaintyGroup]:
+    """Thresholds and masking layers share their maps and plain answers, and so their bins."""
+    return list({str((each.replies, each.bins)): each for each in groups if each.bins}.values())
 
 
 def _pairs(table: Table, rows: Rows, by: Sequence[str]) -> Iterator[tuple[Key, Rows, Rows]]:

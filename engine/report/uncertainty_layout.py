@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from askance.engine.metrics.bootstrap import Estimate
 from askance.engine.report.hallucination_layout import FIGURE_NAMES
 from askance.engine.report.sheet import MISSING, Cell, Cells, Sheet, count_of, make_sheet, shown
-from askance.engine.report.uncertainty import UncertaintyGroup
+from askance.engine.report.uncertainty import BINNED_FIGURES, UncertaintyGroup, distinct_bins
 from askance.engine.text import percent
 
 _CELLS: Cells = {
@@ -16,7 +16,6 @@ _CELLS: Cells = {
     "AUROC": lambda group: shown(group.auroc, ".2f", 1, ""),
     "with the mask": lambda group: shown(group.masking_effect, "+.1f", 100, ""),
 }
-_CORRELATED = ("wrong", "chair_s", "chair_i", "f1", "hal", "chair", "cover")
 
 
 def uncertainty_sheets(groups: Sequence[UncertaintyGroup]) -> Iterator[Sheet]:
@@ -28,15 +27,13 @@ def uncertainty_sheets(groups: Sequence[UncertaintyGroup]) -> Iterator[Sheet]:
     ungraded = {"ungraded": count_of("ungraded")}
     yield make_sheet("Token uncertainty", groups, keys, _CELLS, ungraded, notes)
 
-    # Thresholds and masking layers share a map, and so give the same line.
-    binned = {str((group.replies, group.bins)): place for place, group in enumerate(groups)}
-    places = [place for place in binned.values() if groups[place].bins]
+    binned = distinct_bins(groups)
     yield make_sheet(
         "Plain answers against binned uncertainty",
-        [groups[place] for place in places],
-        [keys[place] for place in places],
+        binned,
+        [{"replies": group.replies} | group.key for group in binned],
         {"bins": lambda group: str(len(group.bins))},
-        {FIGURE_NAMES.get(name, name): _correlation(name) for name in _CORRELATED},
+        {FIGURE_NAMES.get(name, name): _correlation(name) for name in BINNED_FIGURES},
         ["Spearman's rho over the bins, and its p. `--json` has each bin's figures."],
     )
 
