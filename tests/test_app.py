@@ -4,7 +4,7 @@ from textual import events
 
 from askance.engine import Study, open_dataset
 from askance.tui.widgets.picture import PictureView
-from tests.support.driving import opened, screen_text, shows, until
+from tests.support.driving import confirm, opened, screen_text, shows, until
 from tests.support.scripted import design, pets, write_images
 
 
@@ -25,7 +25,7 @@ async def test_a_newcomer_goes_through_every_step(study, script, tmp_path, size)
         await pilot.press("enter")
         await shows(pilot, "Send these requests?")
         assert not script.requests
-        await pilot.press("y")
+        await confirm(pilot)
         await shows(pilot, "6 answers")
         await drawn(pilot)
         await pilot.press("a")
@@ -52,7 +52,7 @@ async def test_a_folder_needs_a_typed_question_and_names_its_broken_file(study, 
         await shows(pilot, "These images have no")
         await pilot.press(*"Who [is] it?", "enter")
         await shows(pilot, "Send these requests?")
-        await pilot.press("y")
+        await confirm(pilot)
         await until(pilot, lambda: not app.runs.busy)
     assert {(row["image"], row["question"]) for row in study.rows()} == {("1.png", "Who [is] it?")}
 
@@ -96,7 +96,7 @@ async def test_a_run_can_be_stopped_and_the_screen_stays_alive(study, script, tm
     async with opened(study, pets(tmp_path, 30), models=["scripted/a"]) as (app, pilot):
         await pilot.press("]", "]", "enter")
         await shows(pilot, "Send these requests?")
-        await pilot.press("y")
+        await confirm(pilot)
         await until(pilot, study.answer_ids)
         await pilot.press("?")
         await shows(pilot, "Undo")
@@ -110,7 +110,7 @@ async def test_quitting_during_a_run_keeps_its_answers(study, script, tmp_path):
     async with opened(study, pets(tmp_path, 30), models=["scripted/a"]) as (_, pilot):
         await pilot.press("]", "]", "enter")
         await shows(pilot, "Send these requests?")
-        await pilot.press("y")
+        await confirm(pilot)
         await until(pilot, study.answer_ids)
         await pilot.press("q")
     assert len(study.answer_ids()) == len(script.requests) < 210

@@ -10,7 +10,7 @@ from askance.engine import AskanceError, open_dataset
 from askance.tui.bookmark import Bookmark
 from askance.tui.choices import opening_choices
 from askance.tui.keys import keymap_file, read_keymap
-from tests.support.driving import opened, screen_text, shows, until
+from tests.support.driving import confirm, opened, screen_text, shows, until
 from tests.support.scripted import design, pets, write_images
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
@@ -34,7 +34,7 @@ async def test_a_choice_is_priced_saved_and_run_in_batch_as_the_same_trials(
         await shows(pilot, "Wrote out/s.toml")
         await pilot.press("enter")
         await shows(pilot, "Send these requests?")
-        await pilot.press("y")
+        await confirm(pilot)
         await until(pilot, lambda: not app.runs.busy)
     assert {row["image"] for row in study.rows()} == {"1.png", "10.png", "11.png"}
     assert "21 trials: 21 answered" in askance("run", "out/s.toml", "--dry-run").out
@@ -47,7 +47,7 @@ async def test_a_paused_run_resumes_and_asks_nothing_twice(study, script, tmp_pa
         await shows(pilot, "Nothing is running")
         await pilot.press("enter")
         await shows(pilot, "Send these requests?")
-        await pilot.press("y")
+        await confirm(pilot)
         await until(pilot, study.answer_ids)
         await pilot.press("p")
         await shows(pilot, "Press p to resume")
@@ -55,7 +55,7 @@ async def test_a_paused_run_resumes_and_asks_nothing_twice(study, script, tmp_pa
         script.delay = 0
         await pilot.press("p")
         await shows(pilot, "Send these requests?")
-        await pilot.press("y")
+        await confirm(pilot)
         await until(pilot, lambda: not app.runs.busy)
     assert len(study.answer_ids()) == len(script.requests) == 84
 

@@ -13,7 +13,7 @@ import pytest
 from askance.engine import Study
 from askance.engine.images.picture import Picture
 from askance.engine.running.pacing import Pacer
-from tests.support.driving import opened, shows, until
+from tests.support.driving import confirm, opened, shows, until
 from tests.support.scripted import pets, write_images
 from tests.support.vendors import INPUT_TOKENS, MODELS, OUTPUT_TOKENS, Raw, Say, error
 
@@ -198,5 +198,5 @@ async def test_every_provider_works_in_the_app(study, vendors, tmp_path, monkeyp
         assert not vendors.calls
         await pilot.press("enter")
         await shows(pilot, "Send these requests?")
-        await pilot.press("y")
+        await confirm(pilot)
         await shows(pilot, "28 answers")

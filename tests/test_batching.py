@@ -1,5 +1,6 @@
 """The batched engine against plain `generate`, on tiny models of every family."""
 
+import asyncio
 import threading
 
 import pytest
@@ -141,3 +142,15 @@ def test_tokens_stream_and_a_stopped_reply_leaves_the_others_alone(tiny, monkeyp
 def test_a_prompt_beyond_the_models_context_is_refused(tiny):
     with pytest.raises(RequestError, match="too long"):
         tiny(models.blip).ask(request("a" * 3000))
+
+
+def test_a_question_that_breaks_the_model_fails_alone(tiny):
+    model = tiny(models.instructblip)
+    asked = [request("Why"), request("a" * 600), request("What")]
+
+    async def together():
+        return await asyncio.gather(*map(model.model.ask, asked), return_exceptions=True)
+
+    first, broken, last = asyncio.run(together())
+    assert isinstance(broken, RequestError)
+    assert [first.text, last.text] == [model.generate(asked[n])[0] for n in (0, 2)]

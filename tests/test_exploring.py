@@ -1,5 +1,7 @@
 """The explorer, and the ways from a figure or a search to the answers."""
 
+from dataclasses import replace
+
 import pytest
 
 from askance.engine import AskanceError
@@ -7,7 +9,7 @@ from askance.engine.browsing.cases import cases_behind
 from askance.engine.report.report import View
 from askance.tui.screens.zoom import ZoomScreen
 from askance.tui.widgets.picture import PictureView
-from tests.support.driving import opened, screen_text, shows, until
+from tests.support.driving import confirm, opened, screen_text, shows, until
 from tests.support.scripted import design, pets
 
 YES = {"task": "yesno", "references": ("yes",)}
@@ -55,14 +57,14 @@ async def test_enter_asks_one_ladder_once_it_is_confirmed(study, script, tmp_pat
         await pilot.press("a", "enter")
         await shows(pilot, "6 requests")
         assert not script.requests
-        await pilot.press("y")
+        await confirm(pilot)
         await until(pilot, lambda: app.step.line and len(app.step.line.answers) == 6)
         await pilot.press("w", "c")
         await shows(pilot, "1/1 of the study")
         await until(pilot, lambda: app.step.ladder and not app.runs.busy)
         await pilot.press("enter")
         await shows(pilot, "5 requests")
-        await pilot.press("y")
+        await confirm(pilot)
         await until(pilot, lambda: len(study.answer_ids()) == 11)
     assert {row["image"] for row in study.rows()} == {"1.png"}
 
@@ -150,3 +152,44 @@ async def test_searching_narrows_the_list_and_escape_widens_it(study, script, tm
         await pilot.press("escape")
         await shows(pilot, "3 answers")
         assert app.step.current.text == "A puma"
+
+
+async def test_keys_typed_ahead_do_not_confirm_spending(study, script, tmp_path, monkeypatch):
+    monkeypatch.setattr("askance.tui.screens.confirm.QUIET_SECONDS", 600)
+    async with opened(study, pets(tmp_path, 1), models=["scripted/a"], step="ask") as (_, pilot):
+        await pilot.press("enter")
+        await shows(pilot, "Send these requests?")
+        await pilot.press(*"why")
+        assert "Send these requests?" in screen_text(pilot.app) and not script.requests
+
+
+def test_asking_one_row_or_retyping_its_question_leaves_other_references_alone(
+    study, script, tmp_path
+):
+    first = (dataset := pets(tmp_path, 1)).items[0]
+    dataset = replace(dataset, items=[first, replace(first, references=("dog",))])
+    study.run(design(severities=0), [replace(dataset, chosen=[0])])
+    study.run(design(severities=0), [replace(dataset, chosen=[1])])
+    study.run(design(severities=0), [replace(dataset, items=[first]).asking(first.question)])
+    assert [row["reference"] for row in study.rows()] == [["cat"], ["dog"]]
+    lines = [study.browser.ladder(item, "fog").lines for item in dataset.items]
+    assert [line.answers[0].id for (line,) in lines] == [1, 2]
+
+
+async def test_the_answer_that_a_key_grades_is_the_one_on_show(study, script, tmp_path):
+    script.reply = lambda request: f"Saw {request.picture.digest[:5]}"
+    dataset, models = pets(tmp_path, 1), [f"scripted/m{number}" for number in range(1, 8)]
+    for seed in (0, 1):
+        study.run(design(models=models, severities=3, seed=seed), [dataset])
+    async with opened(study, dataset, step="answers") as (app, pilot):
+        await until(pilot, lambda: app.step.current)
+        await pilot.press("e")
+        await until(pilot, lambda: app.step._drawn == 1 and app.step.id == "explore")
+        study.run(design(models="scripted/m0", severities=3), [dataset])
+        await until(pilot, lambda: len(app.step.ladder.lines) == 8)
+        assert app.step.current.id == 1
+        await pilot.press("shift+tab", "shift+tab")
+        await shows(pilot, "› m7")
+        await pilot.press("x", "tab", "0", "z")
+        await shows(pilot, "› m7")
+        assert (app.step.current.condition.severity, app.step.current.verdict) == (3, None)

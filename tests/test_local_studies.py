@@ -17,6 +17,7 @@ from askance.engine.masking.settings import MapSettings, choose_mask
 from askance.engine.models.local import mapping
 from askance.engine.models.local.architecture import Architecture
 from askance.engine.packaged import example_studies
+from askance.engine.running.pairing import PairChoice
 from askance.tui.screens.mask import MaskScreen
 from tests.support import tiny as models
 from tests.support.driving import opened, screen_text, until
@@ -202,3 +203,10 @@ async def test_the_mask_screen_moves_the_threshold_and_changes_estimator_and_dec
         await pilot.press("e")
         await until(pilot, lambda: app.screen.pair, 60)
         assert app.screen.pair.masked.setup.mask != first
+
+
+def test_a_pair_keeps_the_answers_settings_and_finds_a_runs_trials(tiny, study, tmp_path):
+    masks = {"masks": "none,probe,random", "masking": {"threshold": 0.3, "draws": 2, "keep": 0.1}}
+    study.run(local_design(tiny(models.llava), decoders="greedy,vcd", **masks), [pets(tmp_path, 1)])
+    (masked,) = study.search("mask:probe decoder:greedy")
+    assert study.plan_pair(study.answer(masked), PairChoice("random", "vcd")).pending == 0

@@ -87,6 +87,8 @@ class Choices:
 
     def remembered(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in (*_DESIGNED, "question", "task")} | {
+            # A URL can carry a password, which must not be left in a file.
+            "base_url": "" if set(self.base_url) & set("@?") else self.base_url,
             "origin": absolute(self.origin),
             "items": len(self.dataset.items),
             "ticked": sorted(self.ticked),
@@ -99,6 +101,7 @@ class Choices:
             design = checked(Design, {name: state[name] for name in _DESIGNED})
             for name in _DESIGNED:
                 setattr(self, name, list(getattr(design, name)))
+            self.base_url = str(state["base_url"])
             self.models = [model.name for model in design.models]
         with suppress(ValidationError, KeyError):
             if (state["origin"], state["items"]) == (

@@ -32,7 +32,7 @@ def app(
     official = {"benchmark": benchmark, "synonyms": synonyms, "data": data, "images": images}
     state = Bookmark.of_study(db).read() if db.exists() else {}
     choices = opening_choices({"path": path, **official}, state)
-    choices.base_url, choices.max_cost = base_url or "", max_cost
+    choices.base_url, choices.max_cost = base_url or choices.base_url, max_cost
     graphics = prepare_terminal(graphics)
 
     from askance.tui.app import AskanceApp

@@ -58,16 +58,24 @@ class Browser:
         assert item is not None
         return item
 
-    def ladder(self, item: Item | StoredItem, corruption: str) -> Ladder:
-        """At the image size and seed of the latest answer, so that the pixels are its own."""
+    def ladder(
+        self, item: Item | StoredItem, corruption: str, like: Answer | None = None
+    ) -> Ladder:
+        """At the image size and seed of `like` or the latest answer, so the pixels are its own."""
         if isinstance(item, StoredItem):
             source, found = item.source, self._store.answers.of_item(item.id)
         else:
             source = self._source(item.image)
             found = self._store.answers.of_question(source, item.question, item.task)
+            # Another data set may hold another truth for the same question.
+            found = [each for each in found if each.item.references == item.references]
         found = [each for each in found if each.condition.corruption in ("none", corruption)]
+        if like:
+            found = [each for each in found if each.setup.image_size == like.setup.image_size]
         damaged = [each for each in found if each.condition.severity]
-        latest = next(reversed(damaged or found), None)
+        latest = (
+            like if like and like.condition.severity else next(reversed(damaged or found), None)
+        )
         size = latest.setup.image_size if latest else DEFAULT_IMAGE_SIZE
         seed = latest.condition.seed if latest and corruption not in SEEDLESS else 0
         shown = [make_condition(corruption, severity, seed) for severity in SEVERITIES]

@@ -57,11 +57,11 @@ class Dataset:
         return replace(self, chosen=sorted(sorted(self.places, key=rank)[:count]))
 
     def asking(self, question: str, task: Task | None = None) -> "Dataset":
-        """The same question about each chosen image. Only a caption keeps the set's truth."""
+        """The same question about each chosen image. The set's truth stays where it still holds."""
         task = task or ("caption" if all(item.task == "caption" for item in self.items) else "open")
         items = {item.image.name: Item(item.image, question.strip(), task) for item in self.items}
         for item in self.items:
-            if item.task == task == "caption":
+            if item.task == task and (task == "caption" or item.question == question.strip()):
                 items[item.image.name] = replace(item, question=question.strip())
         places = {name: place for place, name in enumerate(items)}
         chosen = sorted({places[item.image.name] for item in self.chosen_items})

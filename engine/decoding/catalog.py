@@ -12,3 +12,8 @@ from askance.engine.decoding.vcd import VCD
 DECODERS: dict[str, type[Decoder]] = {
     kind.name: kind for kind in (Greedy, Sampling, Beam, OPERA, VCD, PAI, Devils)
 }
+
+
+def seeded(name: str, seed: int) -> dict[str, int]:
+    """The seed as a setting, for a decoder that draws."""
+    return {"seed": seed} if "seed" in DECODERS[name].model_fields else {}

@@ -1,7 +1,9 @@
 """The masking paper's main table: each decoder, plain and masked, on every benchmark."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 from askance.engine.decoding.catalog import DECODERS
 from askance.engine.hallucination.amber import amber_score
@@ -27,6 +29,7 @@ class Line:
     key: Key
     mask: str
     figures: dict[str, Sides] = field(default_factory=dict)
+    pairs: list[HallucinationComparison] = field(default_factory=list)
 
 
 def masking_sheets(comparisons: Sequence[HallucinationComparison]) -> Iterator[Sheet]:
@@ -68,7 +71,8 @@ def _lines(pairs: list[HallucinationComparison], ignored: Sequence[str]) -> list
             return None
         filled.add((identity, pair.section.split))
         line = lines.setdefault(identity, Line(key, pair.second["mask"]))
-        line.figures |= _figures(pair, line.figures)
+        line.pairs.append(pair)
+        line.figures |= _figures(pair, line.figures) | _times(line.pairs)
 
     def place(line: Line) -> int:
         return order.index(line.key["decoder"]) if line.key["decoder"] in order else len(order)
@@ -77,22 +81,17 @@ def _lines(pairs: list[HallucinationComparison], ignored: Sequence[str]) -> list
 
 
 def _figures(pair: HallucinationComparison, so_far: dict[str, Sides]) -> dict[str, Sides]:
-    section, times = pair.section, {"s/map": (None, pair.mask_seconds)}
-    # One time for both sides: VCD's share a noised image, and whichever came first has paid for it.
-    plain, masked = pair.seconds
-    seconds = None if plain is None or masked is None else (plain + masked) / 2, None
+    section = pair.section
 
     def sides(name: str) -> Sides:
         return pair.before[name], pair.after[name]
 
     if section.split == "captions":
         shown = (name for name in _CAPTION_FIGURES if name in pair.before)
-        figures = {FIGURE_NAMES.get(name, name): sides(name) for name in shown}
-        return figures | times | {"s/caption": seconds}
-    figures = times | {"s/question": seconds}
+        return {FIGURE_NAMES.get(name, name): sides(name) for name in shown}
     if section.benchmark == "pope":
-        return figures | {section.split: sides("accuracy")}
-    figures[f"{section.split} F1"] = sides("f1")
+        return {section.split: sides("accuracy")}
+    figures = {f"{section.split} F1": sides("f1")}
     if section.split == "existence" and "CHAIR" in so_far:
         first, second = (
             None if chair is None or f1 is None else amber_score(chair, f1)
@@ -100,6 +99,21 @@ def _figures(pair: HallucinationComparison, so_far: dict[str, Sides]) -> dict[st
         )
         figures["AMBER score"] = first, second
     return figures
+
+
+def _times(pairs: list[HallucinationComparison]) -> dict[str, Sides]:
+    """One time for both sides: VCD's share a noised image, and the first to ask has paid for it."""
+    timed = defaultdict[str, list[tuple[float | None, int]]](list)
+    for pair in pairs:
+        name = "s/caption" if pair.section.split == "captions" else "s/question"
+        timed[name] += [(seconds, pair.pairs) for seconds in pair.seconds]
+        timed["s/map"].append((pair.mask_seconds, pair.pairs))
+    times: dict[str, Sides] = {}
+    for name, parts in timed.items():
+        if known := [(seconds, count) for seconds, count in parts if seconds is not None]:
+            mean = fmean(*zip(*known, strict=True))
+            times[name] = (None, mean) if name == "s/map" else (mean, None)
+    return times
 
 
 def _cell(name: str, sides: Sides, row: int) -> str:

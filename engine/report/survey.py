@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from askance.engine.masking.agreement import overlap, rank_correlation
+from askance.engine.masking.settings import MapSettings
 from askance.engine.metrics.bootstrap import Estimate, Floats, mean
 from askance.engine.metrics.correlation import wilcoxon_p
 from askance.engine.report.grouping import Key
@@ -50,7 +51,7 @@ class SurveyReport:
     condition: str
     images: int
     reference: dict[str, Any]
-    gauge: str | None
+    gauge: MapSettings | None
     agreement: list[Agreement]
     deviation: list[Deviation]
     reduction: list[Reduction]
@@ -134,10 +135,10 @@ def survey_sheets(report: SurveyReport) -> Iterator[Sheet]:
         ]
         notes = ["How far a token moves, as a share of its length."]
         yield Sheet("Deviation by layer", "", 1, headers, lines, notes)
-    if reduced := report.reduction:
+    if report.gauge and (reduced := report.reduction):
         cells = {name: _figure(name, ".3g") for name in ("before", "after")}
         cells["change"] = _figure("change", "+.3g")
         cells["p"] = lambda row: MISSING if row.wilcoxon_p is None else f"{row.wilcoxon_p:.2g}"
-        notes = [f"At the encoder's last layer, by {report.gauge}. p is Wilcoxon's, over images."]
+        notes = [f"At the last layer, by {report.gauge.name}. p is Wilcoxon's, over images."]
         title = "Uncertainty before and after masking"
         yield make_sheet(title, reduced, [row.key for row in reduced], cells, {}, notes)

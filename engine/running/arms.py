@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from askance.engine.asking.prompts import Prompt, load_prompt
-from askance.engine.decoding.catalog import DECODERS
+from askance.engine.decoding.catalog import seeded
 from askance.engine.decoding.interface import Decoder
 from askance.engine.design.design import Design
 from askance.engine.errors import AskanceError, unknown
@@ -78,8 +78,7 @@ class Crossing:
     def _decoders(self, model: Model, prompts: Sequence[Prompt]) -> Iterator[Decoder]:
         design = self.design
         for name in design.decoders:
-            seeded = {"seed": design.seed} if "seed" in DECODERS[name].model_fields else {}
-            given = seeded | design.decoding.get(name, {})
+            given = seeded(name, design.seed) | design.decoding.get(name, {})
             has_baseline = "greedy" in design.decoders
             if decoder := self._tried(name, has_baseline, partial(model.decoder, name, given)):
                 if any(prompt.samples for prompt in prompts) and not decoder.can_sample:

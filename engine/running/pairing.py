@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter
 
 from askance.engine.asking.prompts import Prompt
+from askance.engine.decoding.catalog import seeded
 from askance.engine.design.design import Design, checked
 from askance.engine.design.options import ModelChoice
 from askance.engine.errors import AskanceError
@@ -13,7 +14,7 @@ from askance.engine.images.picture import Picture
 from askance.engine.masking.maps import UncertaintyMap
 from askance.engine.masking.options import MaskOptions
 from askance.engine.masking.overlay import draw_overlay
-from askance.engine.masking.settings import ESTIMATORS, MaskSettings, choose_mask
+from askance.engine.masking.settings import MaskSettings, choose_mask
 from askance.engine.models.registry import make_model
 from askance.engine.running.plan import Plan
 from askance.engine.running.trials import Subject, Trial, make_arm
@@ -51,17 +52,21 @@ def plan_pair(store: Store, answer: Answer, choice: PairChoice) -> Plan:
     model = make_model(checked(ModelChoice, {"name": setup.model, **kept}))
     name = choice.decoder or setup.decoder
     defaults = model.mask_defaults(name)
-    own = settings["decoder"] if name == setup.decoder else None
-    decoder = model.decoder(name, {k: v for k, v in (own or {}).items() if k != "name"})
+    own = settings["decoder"] if name == setup.decoder else seeded(name, answer.condition.seed)
+    decoder = model.decoder(name, {key: value for key, value in own.items() if key != "name"})
 
     stored = settings["mask"] and TypeAdapter(MaskSettings).validate_python(settings["mask"])
     if stored and choice.mask in (None, setup.mask):
         mask, origin = stored, "The settings are this answer's own"
     else:
-        if setup.mask in ESTIMATORS:
-            defaults = replace(defaults, estimator=setup.mask)
         chosen = choose_mask(choice.mask, MaskOptions(threshold=choice.threshold), defaults)
         mask, origin = chosen.settings, chosen.describe()
+        if stored:
+            # Only the estimator changes, and a control keeps this answer's share.
+            estimate = mask.map
+            if estimate.control or estimate.estimator == stored.map.estimator:
+                estimate = replace(stored.map, control=estimate.control)
+            mask, origin = replace(stored, map=estimate), "The threshold and site are this answer's"
     if choice.threshold is not None:
         mask = replace(mask, threshold=choice.threshold)
 

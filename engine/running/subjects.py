@@ -61,12 +61,15 @@ def gather_subjects(
 def _stored(
     dataset: Dataset, sources: dict[str, str], vocabulary: Vocabulary | None, catalog: Catalog
 ) -> Iterator[tuple[Item, StoredItem]]:
-    repeats = Counter[tuple[str, ...]]()
-    for item in dataset.chosen_items:
+    repeats, chosen = Counter[tuple[str, ...]](), set(dataset.places)
+    for place, item in enumerate(dataset.items):
         if source := sources.get(item.image.name):
             # Not its id, references, file name or row: changing those costs no new answer.
             identity = (dataset.name, source, item.question, item.task)
             repeats[identity] += 1
+            # A repeated row keeps its number when the rows before it are left out.
+            if place not in chosen:
+                continue
             earlier = catalog.item(item_id := fingerprint(identity, repeats[identity]))
             scored_with = (
                 {"vocabulary": vocabulary.id} if vocabulary and "objects" in item.labels else {}

@@ -12,8 +12,7 @@ from askance.engine.images.corruption import corrupt
 from askance.engine.images.picture import Picture
 from askance.engine.images.reading import ImageSource, read_picture
 from askance.engine.masking.maps import UncertaintyMap
-from askance.engine.masking.options import MaskOptions
-from askance.engine.masking.settings import ESTIMATORS, MaskSettings, choose_mask
+from askance.engine.masking.settings import ESTIMATORS, MapSettings, MaskSettings, choose_mask
 from askance.engine.models.interface import Model
 from askance.engine.models.registry import make_model
 from askance.engine.monitor import Monitor
@@ -37,7 +36,7 @@ class Series:
 class Survey:
     model: str
     condition: str
-    gauge: str | None
+    gauge: MapSettings | None
     series: list[Series]
     """The first is the reference, and its further seeds follow it."""
     skipped: list[str] = field(default_factory=list)
@@ -58,9 +57,16 @@ def survey_maps(
     defaults = replace(defaults, estimator=next((n for n in names if n in ESTIMATORS), "probe"))
     first, *others = (choose_mask(name, options, defaults).settings for name in names)
     reseeded = [replace(first, map=replace(first.map, seed=options.seed + n)) for n in range(seeds)]
-    last = MaskOptions(source_layers=(defaults.layers_read,) * 2, passes=options.passes)
+    # With a seed of its own: the noise that chose a mask would flatter it.
+    last = options.model_copy(
+        update={"source_layers": (defaults.layers_read,) * 2, "seed": options.seed + seeds}
+    )
+    if gauge not in names:
+        last = last.model_copy(update={"steps": None})
     meter = choose_mask(gauge, last, defaults).settings if gauge else None
-    survey = Survey(model.name, str(conditions[0]), gauge, [*map(Series, [*reseeded, *others])])
+    survey = Survey(
+        model.name, str(conditions[0]), meter and meter.map, [*map(Series, [*reseeded, *others])]
+    )
 
     def picture(image: ImageSource) -> Picture | None:
         monitor.check()
@@ -71,7 +77,8 @@ def survey_maps(
             return None
 
     datasets = [load_choice(choice, design.seed) for choice in design.datasets]
-    images = [*{i.image.name: i.image for each in datasets for i in each.chosen_items}.values()]
+    by_name = ({item.image.name: item.image for item in each.chosen_items} for each in datasets)
+    images = [image for own in by_name for image in own.values()]
     for start in range(0, len(images), _IMAGES_AT_ONCE):
         pictures = [*filter(None, map(picture, images[start : start + _IMAGES_AT_ONCE]))]
         asyncio.run(_extend(survey.series, MapStore(catalog, monitor), model, pictures, meter))

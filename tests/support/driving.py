@@ -33,3 +33,8 @@ async def shows(pilot, text):
 
 def screen_text(app):
     return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+async def confirm(pilot):
+    await until(pilot, lambda: getattr(pilot.app.screen, "is_armed", False))
+    await pilot.press("y")

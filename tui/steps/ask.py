@@ -111,7 +111,7 @@ class AskStep(Step):
         except AskanceError as error:
             complain(self, error)
         else:
-            hint = "`askance run` with this file asks the same, and shares this study's answers."
+            hint = f"`askance run FILE --db {self.study.path}` then asks the same, in this study."
             ask_and_save(self, "Save as a study file", hint, "study.toml", write)
 
     def action_type(self, field: str) -> None:

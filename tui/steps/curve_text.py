@@ -36,7 +36,9 @@ def heading(curve: Curve[Any], position: str, view: View) -> Text:
     main += [decoder] * (decoder not in ("greedy", "default"))
     rest = [v if name in ("dataset", "variant") else f"{name} {v}" for name, v in key.items()]
     return Text.assemble(
-        (f"{position} {' · '.join(main)}\n", "bold"),
+        (f"{position} ", "bold"),
+        ("Graded answers only: " * view.graded_only, "bold reverse"),
+        (f"{' · '.join(main)}\n", "bold"),
         _kind(curve, view),
         ("".join(f" · {each}" for each in rest if each), "dim"),
     )

@@ -11,6 +11,7 @@ from textual.widgets import Static
 
 from askance.engine import Answer, AskanceError, Item, StoredItem, Study, Verdict
 from askance.engine.browsing.ladder import Ladder, Line
+from askance.engine.design.design import DEFAULT_IMAGE_SIZE
 from askance.engine.images.conditions import CORRUPTIONS, SEVERITIES
 from askance.tui import grading
 from askance.tui.background import in_background
@@ -54,7 +55,8 @@ class ExploreStep(Step, can_focus=True):
         super().__init__(name, study, choices, runs)
         self.ladder: Ladder | None = None
         self._stored_ids: list[str] = []
-        self._setup_id = ""
+        self._setup_id = self._problem = ""
+        self._like: Answer | None = None
         self._revision: object = None
         self._drawn: object = None
         self._darkroom, self._wanted = threading.Lock(), object()
@@ -86,7 +88,7 @@ class ExploreStep(Step, can_focus=True):
                 answer.condition.corruption,
                 answer.condition.severity,
             )
-        self._load()
+        self._load(answer)
 
     @property
     def line(self) -> Line | None:
@@ -167,9 +169,12 @@ class ExploreStep(Step, can_focus=True):
     def action_undo(self) -> None:
         if answer_id := grading.undone(self, self.study):
             answer, lines = self.study.answer(answer_id), self.ladder.lines if self.ladder else []
-            if not any(each.id == answer_id for line in lines for each in line.answers.values()):
+            if any(each.id == answer_id for line in lines for each in line.answers.values()):
+                self._setup_id = answer.setup.id
+                self.choices.place.severity = answer.condition.severity
+                self._reread()
+            else:
                 self.turn_to(answer)
-            self._reread()
 
     def action_mask(self) -> None:
         from askance.tui.screens.mask import MaskScreen
@@ -215,12 +220,13 @@ class ExploreStep(Step, can_focus=True):
     def _reread(self) -> None:
         self._revision = self.study.revision()
         if old := self.ladder:
-            self.ladder = self.study.browser.ladder(old.item, old.corruption)
+            self.ladder = self.study.browser.ladder(old.item, old.corruption, self._like)
             if (old.size, old.seed) != (self.ladder.size, self.ladder.seed):
-                self._load()
+                self._load(self._like)
             self._present()
 
-    def _load(self) -> None:
+    def _load(self, like: Answer | None = None) -> None:
+        self._like, self._problem = like, ""
         self.ladder, self._drawn, self._wanted = None, None, object()
         self._revision, item = self.study.revision(), self._item()
         where = f"{self._cursor + 1:,}/{self._count:,}"
@@ -241,7 +247,7 @@ class ExploreStep(Step, can_focus=True):
 
         try:
             ladder = self.ladder = await in_background(
-                partial(browser.ladder, item, place.corruption)
+                partial(browser.ladder, item, place.corruption, self._like)
             )
             left = set(SEVERITIES)
             while left:
@@ -250,7 +256,8 @@ class ExploreStep(Step, can_focus=True):
                 await in_background(partial(develop, ladder, severity))
             self._present()
         except AskanceError as error:
-            self._present(str(error))
+            self._problem = str(error)
+            self._present()
             return
         following = CORRUPTIONS[(CORRUPTIONS.index(place.corruption) + 1) % len(CORRUPTIONS)]
         for other, corruption in [(self._item(1), place.corruption), (item, following)]:
@@ -258,14 +265,18 @@ class ExploreStep(Step, can_focus=True):
                 nearby = await in_background(partial(browser.ladder, other, corruption))
                 await in_background(partial(develop, nearby, place.severity))
 
-    def _present(self, problem: str = "") -> None:
+    def _present(self) -> None:
         ladder, severity, line = self.ladder, self.choices.place.severity, self.line
+        # Held from here on, so that a new model's answer cannot slip under a grade key.
+        self._setup_id, problem = line.setup.id if line else self._setup_id, self._problem
         self._rungs.present(severity, line.answers if line else {})
         for rung in self._rungs.rungs:
             made = ladder and self.study.browser.ready(ladder, rung.severity)
             rung.thumbnail.put(made[0]) if made else rung.thumbnail.say("")
         made = ladder and self.study.browser.ready(ladder, severity)
         caption = f"{self.choices.place.corruption} {severity}" + " (clean)" * (not severity)
+        if ladder and (ladder.size, ladder.seed) != (DEFAULT_IMAGE_SIZE, 0):
+            caption += f" · {ladder.size} px, seed {ladder.seed}"
         self._picture.caption, self._picture.border_title = caption, caption
         self._picture.border_subtitle = (
             "" if not made or made[1] else "may differ from what was seen"

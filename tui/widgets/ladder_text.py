@@ -28,8 +28,10 @@ def answers_card(
     if ladder is None:
         return Text()
     several_prompts = len({line.setup.prompt for line in ladder.lines}) > 1
-    rows = []
-    for line in ladder.lines:
+    # The list starts just above the chosen line, so that what a key would grade is always in view.
+    above = max(0, ladder.lines.index(chosen) - 1) if chosen else 0
+    rows = [Text(f"  ↑ {above} more", "dim")] if above else []
+    for line in ladder.lines[above:]:
         parts = [show.setup_name(line.setup), line.setup.prompt * several_prompts, line.variant]
         row = Text("› " if line is chosen else "  ")
         row.append(one_line(" · ".join(filter(None, parts))), "bold" if line is chosen else "")

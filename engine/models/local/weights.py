@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from askance.engine.masking.encoder import Encoder
@@ -102,6 +103,9 @@ def prepared(network: Any, processor: Any, source: Source) -> Weights:
 
     AttentionInterface.register(attention.NAME, attention.attend)
     AttentionInterface.register(cpu_kernels.BY_HEAD, cpu_kernels.attend_by_head)
+    if source.runtime.device_kind == "cuda" and source.runtime.precision == "float32":
+        # cuDNN's default would round the patch embedding to ten bits.
+        torch.backends.cudnn.allow_tf32 = False
     weights = Weights(network, processor, Architecture(network.config, source.tiles))
     architecture, chosen = weights.architecture, {}
     on_cpu = cpu_kernels.suits(source.runtime.device, source.runtime.dtype)

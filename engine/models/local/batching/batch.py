@@ -4,9 +4,11 @@ import time
 from collections import deque
 from dataclasses import dataclass, replace
 from itertools import islice
+from weakref import WeakSet
 
 from askance.engine.decoding.context import Context, Span
 from askance.engine.decoding.interface import Decoding, Prediction, Written
+from askance.engine.models.failures import RequestError
 from askance.engine.models.local.batching.cache import Cache, cache_capacity
 from askance.engine.models.local.batching.layout import unread_spans
 from askance.engine.models.local.batching.library import Library, Prompted
@@ -54,6 +56,7 @@ class Batch:
         self._rows: list[Row] = []
         self._library = Library(weights)
         self._cache = Cache(cache_capacity(weights.network))
+        self._suspects = WeakSet[Question]()
         self._shown = 0.0
 
     @property
@@ -96,6 +99,8 @@ class Batch:
             images += not self._library.knows(request)
             rows += request.decoder.rows
             is_full = rows > self.size or images > self._new_images or tokens > self._new_tokens
+            if self._rows and not self._suspects.isdisjoint([question, self._rows[0].question]):
+                return
             needed = to_come + request.decoder.sequences * request.max_tokens
             if (is_full or not self._make_room(needed)) and self._rows:
                 return
@@ -149,7 +154,10 @@ class Batch:
             self._leave(row)
 
     def _recover(self, error: Exception) -> None:
-        """Out of memory halves the batch. Its replies start again, and their seeds with them."""
+        """Out of memory halves the batch. Its replies start again, and their seeds with them.
+
+        After any other error they go one by one, so that only the one at fault fails.
+        """
         questions, held = [row.question for row in self._rows], self._library.slots.used
         can_shrink = len(questions) > 1 or self._library.unused
         rows = sum(question.request.decoder.rows for question in questions)
@@ -157,9 +165,15 @@ class Batch:
         if is_out_of_memory(error) and can_shrink:
             self.size, capacity = max(1, rows // 2), min(capacity, held)
             self.waiting.extendleft(reversed(questions))
+        elif len(questions) > 1:
+            self._suspects.update(questions)
+            self.waiting.extendleft(reversed(questions))
         else:
-            for question in questions:
-                question.fail(error)
+            cause = str(error).strip().partition("\n")[0]
+            known = is_out_of_memory(error)
+            questions[0].fail(
+                error if known else RequestError(f"The model failed on this: {cause}")
+            )
         self._rows, self._library, self._cache = [], Library(self._weights), Cache(capacity)
 
     def _show(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from askance.engine.decoding.context import Context, Span
 from askance.engine.decoding.interface import Prediction
@@ -17,6 +18,9 @@ from askance.engine.models.local.batching.sights import ImageRoot
 from askance.engine.models.local.logits import sharpen
 from askance.engine.models.local.weights import Weights
 
+# Not cuDNN's, which makes a plan for each new shape, and the shapes change at every step.
+_UNPLANNED_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
 
 def predict(weights: Weights, cache: Cache, contexts: Sequence[Context]) -> list[Prediction]:
     """Each context must end in a token that has not been read."""
@@ -27,9 +31,9 @@ def predict(weights: Weights, cache: Cache, contexts: Sequence[Context]) -> list
     this = Pass(
         layout, cache, embeddings.device, weights.architecture.language_depth, weights.unfused
     )
-    hidden = weights.language(
-        inputs_embeds=embeddings[None], position_ids=positions, use_cache=False, askance_pass=this
-    ).last_hidden_state[0]
+    inputs = {"inputs_embeds": embeddings[None], "position_ids": positions, "askance_pass": this}
+    with sdpa_kernel(_UNPLANNED_KERNELS):
+        hidden = weights.language(**inputs, use_cache=False).last_hidden_state[0]
     ends = [context.last for context in contexts if context.last]
     last = hidden[[layout.last_token(span) for span in ends]]
     head = weights.network.get_output_embeddings()
