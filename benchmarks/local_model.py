@@ -7,6 +7,7 @@ askance's time is a whole `Study.run`, with its writes to the study file.
 """
 
 import argparse
+import gc
 import time
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,7 @@ from askance.engine import Design, Study
 from askance.engine.design.options import DEFAULT_MODEL
 from askance.engine.models.local.checkpoint import locate
 from askance.engine.models.local.runtime import choose_runtime
+from askance.engine.models.local.worker import WORKER
 from benchmarks.workloads import WORKLOADS
 
 LOOPED = {"pope": 18, "follow-up": 8, "captions": 3}
@@ -88,19 +90,24 @@ def main():
     parser.add_argument("--batches", type=numbers, default=[4, 16, 32])
     given = parser.parse_args()
     warm_up, *photos = sorted(given.folder.glob("*.jpg"))
-    stock = Stock(given.model)
-    stock.converse(WORKLOADS[1], [(warm_up, "Is it day?")])
     ours(given.model, WORKLOADS[1], [warm_up])
-    print(f"Seconds for each trial, on {stock.network.device} in {stock.network.dtype}")
+    timed = []
     for workload, count in zip(WORKLOADS, given.photos, strict=True):
         # Each workload has photos of its own, so that none finds its image already encoded.
         photos = photos[count:] + photos[:count]
-        own = ours(given.model, workload, photos[-count:])
-        loop = stock.seconds_each(workload, photos[-count:], 1, LOOPED[workload.name])
+        timed.append((workload, photos[-count:], ours(given.model, workload, photos[-count:])))
+    # The baseline gets all the memory too.
+    WORKER.resident = None
+    gc.collect()
+    stock = Stock(given.model)
+    stock.converse(WORKLOADS[1], [(warm_up, "Is it day?")])
+    print(f"Seconds for each trial, on {stock.network.device} in {stock.network.dtype}")
+    for workload, photos, own in timed:
+        loop = stock.seconds_each(workload, photos, 1, LOOPED[workload.name])
         batched = {}
         for size in given.batches:
             torch.cuda.empty_cache()
-            batched[size] = stock.seconds_each(workload, photos[-count:], size, max(size, 16))
+            batched[size] = stock.seconds_each(workload, photos, size, max(size, 16))
         best = min(batched.values())
         sizes = ", ".join(f"{size}: {seconds:.4f}" for size, seconds in batched.items())
         print(f"{workload.name}: askance {own:.4f}; loop {loop:.4f} ({loop / own:.1f}x); ", end="")

@@ -1,6 +1,5 @@
 """The paper's attack on the vision encoder: projected gradient ascent (Eq. 1)."""
 
-import os
 from collections.abc import Callable
 
 import torch
@@ -39,8 +38,7 @@ def attack(
             (gradient,) = torch.autograd.grad(loss, leaf)
         attacked.add_(GREY_LEVEL * gradient.nan_to_num().sign()).clamp_(floor, ceiling)
 
-    can_record = image.is_cuda and encoder.static and steps >= _STEPS_WORTH_RECORDING
-    if can_record and os.getenv("ASKANCE_CUDA_GRAPHS") == "1":
+    if image.is_cuda and encoder.recordable and steps >= _STEPS_WORTH_RECORDING:
         with torch.cuda.device(image.device):
             _replay(ascend, steps, progress)
     else:

@@ -42,8 +42,8 @@ class Encoder:
     """From pixels to what the patch embedding takes."""
     order: Callable[[Grid], Tensor] | None = None
     """For each token in the layers, its patch, if they do not run by rows."""
-    static: bool = True
-    """Whether a pass never waits for the device, so that it can be recorded as a CUDA graph."""
+    recordable: bool = False
+    """Whether a pass has been shown to run as a CUDA graph, which bars waiting for the device."""
 
     def denormalise(self, pixels: Tensor) -> Tensor:
         return (pixels * self.std + self.mean).clamp(0, 1)

@@ -65,7 +65,10 @@ def survey_maps(
         last = last.model_copy(update={"steps": None})
     meter = choose_mask(gauge, last, defaults).settings if gauge else None
     survey = Survey(
-        model.name, str(conditions[0]), meter and meter.map, [*map(Series, [*reseeded, *others])]
+        model.name,
+        str(conditions[0]),
+        meter.map if meter else None,
+        [*map(Series, [*reseeded, *others])],
     )
 
     def picture(image: ImageSource) -> Picture | None:

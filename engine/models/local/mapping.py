@@ -84,7 +84,7 @@ class Mapper:
             ):
                 continue
             # Qwen's tiles have the size of their picture.
-            if self._weights.encoder.static or other.picture.size == first.picture.size:
+            if not self._weights.encoder.order or other.picture.size == first.picture.size:
                 self.waiting.remove(job)
                 jobs.append(job)
                 images.append(self._frame(other))

@@ -36,6 +36,7 @@ class Llava(Family):
             outlet=layers[-1].block,
             patch_size=tower.config.patch_size,
             class_tokens=1,
+            recordable=True,
             unread_tokens=int(config.vision_feature_select_strategy == "default"),
             **statistics(processor, tower),
         )

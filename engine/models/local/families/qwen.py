@@ -33,7 +33,6 @@ class QwenVL(Family):
             patch_size=tower.patch_size,
             packed=packed,
             order=partial(_window_order, tower),
-            static=False,
             **statistics(processor, tower),
         )
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch
 from PIL import Image
 from torch import Tensor
 
@@ -25,17 +24,8 @@ class SmolVLM(Family):
 
     def encoder(self, network: Any, processor: Any) -> Encoder:
         tower = network.model.vision_model
-
-        def run(pixels: Tensor) -> object:
-            # Left to itself it makes this mask on the CPU, and a pass would wait for the copy.
-            patches = pixels[:, 0, :: tower.patch_size, :: tower.patch_size]
-            return tower(
-                pixels.to(tower.dtype),
-                torch.ones(patches.shape, dtype=torch.bool, device=pixels.device),
-            )
-
         return Encoder(
-            tower=run,
+            tower=lambda pixels: tower(pixels.to(tower.dtype)),
             patch_embedding=tower.embeddings.patch_embedding,
             layers=clip_layers(tower.encoder.layers),
             outlet=tower,
