@@ -105,7 +105,7 @@ def key_presses(folder):
         terminal.until("▀")
         terminal.settle()
         print("  a severity step:", terminal.median("lllllhhhhh"))
-        os.write(terminal.ours, b"[[")
+        os.write(terminal.ours, b"]]]]")
         terminal.settle()
         print("  a grade in the list:", terminal.median("x"))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -18,14 +19,16 @@ MODELS = [DEFAULT_MODEL, "hf/HuggingFaceTB/SmolVLM-256M-Instruct"]
 
 async def photograph(study):
     demo = open_dataset("demo")
-    app = AskanceApp(study, Choices(demo, models=MODELS))
+    app = AskanceApp(study.path, lambda: (study, Choices(demo, models=MODELS)))
 
     async def shot(name, *keys, ready=lambda: True):
         await pilot.press(*keys)
         while not ready():
             await pilot.pause(0.2)
         await pilot.pause(3)
-        (HERE / f"{name}.svg").write_text(app.export_screenshot(simplify=True), encoding="utf-8")
+        # Without its web fonts, which a picture in a README may not fetch.
+        svg = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(simplify=True), flags=re.DOTALL)
+        (HERE / f"{name}.svg").write_text(svg, encoding="utf-8")
 
     async with app.run_test(size=(118, 38)) as pilot:
         await pilot.pause(2)

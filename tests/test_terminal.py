@@ -79,3 +79,9 @@ def test_graphics_follow_the_terminal_unless_overridden(options, sign):
 def test_an_unusable_terminal_is_refused_in_one_line(options, reason):
     code, output = on_terminal(["-m", "askance.cli"], **options)
     assert code == 1 and reason in output and output.count(b"\n") == 1 and b"\x1b" not in output
+
+
+def test_a_file_that_is_no_study_ends_the_app_with_its_cause(tmp_path):
+    (tmp_path / "askance.db").write_text("notes " * 100)
+    code, output = on_terminal(["-m", "askance.cli"])
+    assert code == 1 and b"not an askance study" in output and b"Traceback" not in output

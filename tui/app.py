@@ -1,7 +1,9 @@
 """The app's frame: its steps, the line that reports on model work, and the keys for both."""
 
 import asyncio
+from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -9,15 +11,16 @@ from textual.app import ComposeResult
 from textual.containers import Container, Horizontal
 from textual.widgets import Static, Tab, Tabs
 
-from askance.engine import Study
+from askance.engine.errors import AskanceError
 from askance.engine.text import one_line
 from askance.tui.base_app import BaseApp
 from askance.tui.bookmark import Bookmark
-from askance.tui.choices import Choices
 from askance.tui.keys import key
 from askance.tui.widgets.footer import KeyBar
 
 if TYPE_CHECKING:
+    from askance.engine import Study
+    from askance.tui.choices import Choices
     from askance.tui.runs import Runs
     from askance.tui.steps.step import ShowCases, ShowLadder, Step
 
@@ -33,17 +36,25 @@ class AskanceApp(BaseApp):
         key("s", "stop", meaning="Stop the run"),
     ]
 
-    def __init__(self, study: Study, choices: Choices, graphics: str = "blocks") -> None:
+    study: "Study"
+    choices: "Choices"
+
+    def __init__(
+        self,
+        path: Path,
+        open_study: "Callable[[], tuple[Study, Choices]]",
+        step: str = STEPS[0],
+        graphics: str = "blocks",
+    ) -> None:
+        """`open_study` is called once the frame is on screen. If it fails, the app exits."""
         super().__init__(graphics)
-        self.study = study
-        self.choices = choices
         self.step: Step | None = None
+        self.failure: AskanceError | OSError | None = None
+        self._path, self._open_study = path, open_study
         self._steps: dict[str, Step] = {}
         self._turning = asyncio.Lock()
-        if choices.place.step not in STEPS:
-            choices.place.step = STEPS[0]
         tabs = (Tab(name.title(), id=f"to-{name}") for name in STEPS)
-        self._tabs = Tabs(*tabs, active=f"to-{choices.place.step}")
+        self._tabs = Tabs(*tabs, active=f"to-{step if step in STEPS else STEPS[0]}")
         self._tabs.can_focus = False
         self._body = Container(id="steps")
 
@@ -57,18 +68,28 @@ class AskanceApp(BaseApp):
         with Horizontal(id="header"):
             yield Static(self.title, id="name")
             yield self._tabs
-            yield Static(one_line(self.study.path.name), id="file", markup=False)
+            yield Static(one_line(self._path.name), id="file", markup=False)
         yield self._body
         yield KeyBar()
 
     async def on_ready(self) -> None:
+        try:
+            self.study, self.choices = self._open_study()
+        except (AskanceError, OSError) as error:
+            self.failure = error
+            self.exit()
+            return
         from askance.tui.widgets.job_bar import JobBar
 
         await self._body.screen.mount(JobBar(lambda: self.runs.job, self._hint), after=self._body)
-        await self.show(self.choices.place.step)
+        await self.show(self._tabs.active.removeprefix("to-"))
 
     def on_unmount(self) -> None:
-        Bookmark.of_study(self.study.path).write(self.choices.remembered())
+        if self.step:
+            Bookmark.of_study(self._path).write(self.choices.remembered())
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.step is not None or action not in ("step", "pause", "stop")
 
     async def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
         if self.step and event.tab.id == self._tabs.active:

@@ -92,6 +92,7 @@ class Choices:
             "origin": absolute(self.origin),
             "items": len(self.dataset.items),
             "ticked": sorted(self.ticked),
+            "step": self.place.step,
             "place": vars(self.place),
         }
 

@@ -1,10 +1,16 @@
 """askance [PATH]"""
 
-from typing import Annotated
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from askance.cli import options
+
+if TYPE_CHECKING:
+    from askance.engine import Study
+    from askance.tui.choices import Choices
 
 
 def app(
@@ -24,26 +30,37 @@ def app(
     graphics: options.Graphics = None,
 ) -> int:
     """Open the app. `askance [PATH]` does the same."""
-    from askance.engine import Study
+    from askance.engine.errors import check_exists
     from askance.tui.bookmark import Bookmark
-    from askance.tui.choices import opening_choices
     from askance.tui.terminal import prepare_terminal, sole_writer
 
-    official = {"benchmark": benchmark, "synonyms": synonyms, "data": data, "images": images}
-    state = Bookmark.of_study(db).read() if db.exists() else {}
-    choices = opening_choices({"path": path, **official}, state)
-    choices.base_url, choices.max_cost = base_url or choices.base_url, max_cost
+    if path and path != "demo":
+        check_exists(Path(path))
     graphics = prepare_terminal(graphics)
+    state = Bookmark.of_study(db).read() if db.exists() else {}
 
     from askance.tui.app import AskanceApp
 
-    with Study(db) as study:
+    def open_study() -> "tuple[Study, Choices]":
+        from askance.engine import Study
+        from askance.tui.choices import opening_choices
+
+        official = {"benchmark": benchmark, "synonyms": synonyms, "data": data, "images": images}
+        choices = opening_choices({"path": path, **official}, state)
+        choices.base_url, choices.max_cost = base_url or choices.base_url, max_cost
+        study = closing.enter_context(Study(db))
         if not (path or state) and study.has_answers():
             choices.place.stored_cursor = 0
+        return study, choices
+
+    with ExitStack() as closing:
         with sole_writer():
-            application = AskanceApp(study, choices, graphics)
+            step = "" if path else str(state.get("step"))
+            application = AskanceApp(db, open_study, step, graphics)
             application.run()
-        for run in application.runs.finishing():
+        if application.failure:
+            raise application.failure
+        for run in application.runs.finishing() if application.step else ():
             if run.spends:
                 from askance.cli.progress import follow
 

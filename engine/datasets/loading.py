@@ -14,7 +14,7 @@ from askance.engine.datasets.subsets import listed_items
 from askance.engine.datasets.tables import row_items
 from askance.engine.datasets.vqa import is_vqa, vqa_items, vqa_name
 from askance.engine.design.options import DatasetChoice
-from askance.engine.errors import AskanceError
+from askance.engine.errors import AskanceError, check_exists
 from askance.engine.records_file import json_records, naming, read_json, read_records
 from askance.engine.text import storable
 
@@ -38,8 +38,7 @@ def _open(choice: DatasetChoice, seed: int) -> Dataset:
     if choice.path == "demo" and choice.benchmark in (None, "chair"):
         return with_chair_vocabulary(load_demo(), choice) if choice.synonyms else load_demo()
     path = Path(choice.path).expanduser()
-    if not path.exists():
-        raise AskanceError(f"{path} does not exist. Give an image, a folder, a table, or `demo`.")
+    check_exists(path)
     if benchmark := open_benchmark(path, choice, seed):
         return benchmark
     files = _index_files(path) if path.is_dir() else [] if is_image(path) else [path]

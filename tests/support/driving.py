@@ -10,8 +10,8 @@ from askance.tui.choices import Choices
 @asynccontextmanager
 async def opened(study, dataset, size=(80, 24), models=(), step="images"):
     choices = dataset if isinstance(dataset, Choices) else Choices(dataset)
-    choices.models[:], choices.place.step = models or choices.models, step or choices.place.step
-    app = AskanceApp(study, choices)
+    choices.models[:] = models or choices.models
+    app = AskanceApp(study.path, lambda: (study, choices), step or choices.place.step)
     async with app.run_test(size=size, notifications=True) as pilot:
         await until(pilot, lambda: app.step)
         yield app, pilot

@@ -158,11 +158,16 @@ class QueueScreen(Modal[None]):
         else:
             self._pictured = None
             make = partial(show.picture_of, self, self._study, answer, clean=not self._flipped)
-            view.show(make, partial(self._mark_drawn, answer.id, pictured))
+            view.show(make, partial(self._mark_drawn, answer.id, pictured), key=pictured)
 
     def _mark_drawn(self, answer_id: int, pictured: object) -> None:
         if self.current and self.current.id == answer_id:
             self._drawn, self._pictured = answer_id, pictured
+            if self._waiting:
+                following = self._study.answer(self._waiting[0])
+                clean = following.item.source, following.setup.image_size, Condition()
+                make = partial(show.faithful_picture, self._study, following, clean=True)
+                self.query_one(PictureView).prepare(clean, make)
 
     def _card(self, answer: Answer) -> Text:
         text = answer.text if self._revealed else without_confidence(answer.text)

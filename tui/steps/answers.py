@@ -220,4 +220,10 @@ class AnswersStep(Step):
         if not before or before.id != answer.id:
             self._drawn = None
             make = partial(show.picture_of, self, self.study, answer)
-            view.show(make, partial(setattr, self, "_drawn", answer.id))
+            view.show(make, partial(self._mark_drawn, answer.id), key=answer.id)
+
+    def _mark_drawn(self, answer_id: int) -> None:
+        self._drawn = answer_id
+        if following := self._rows.after_a_grade():
+            make = partial(show.faithful_picture, self.study, self.study.answer(following))
+            self.query_one(PictureView).prepare(following, make)

@@ -60,6 +60,12 @@ class AnswerList(RowList):
             (each for each in self._ids[after:] + self._ids[:after] if each in waiting), None
         )
 
+    def after_a_grade(self) -> int | None:
+        """Where the cursor will probably go."""
+        if self.is_narrowed:
+            return next(iter(self._ids[self.cursor + 1 : self.cursor + 2]), None)
+        return self.next_ungraded()
+
     def _row(self, place: int, width: int) -> Text:
         answer, wide = self._study.answer(self._ids[place]), width >= _WIDE
         condition = answer.condition

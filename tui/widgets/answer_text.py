@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 from textual.widget import Widget
 
-from askance.engine import Answer, Setup, Study, Verdict
+from askance.engine import Answer, AskanceError, Setup, Study, Verdict
 from askance.engine.hallucination.marks import Marks, Mention, Rulings
 from askance.engine.images.picture import Picture
 from askance.engine.replies.numbers import plain
@@ -142,6 +142,14 @@ def picture_of(viewer: Widget, study: Study, answer: Answer, *, clean: bool = Fa
     picture, faithful = study.picture(answer, clean=clean)
     if not faithful:
         viewer.notify("These pixels are rebuilt, and may differ from those that the model saw.")
+    return picture
+
+
+def faithful_picture(study: Study, answer: Answer, *, clean: bool = False) -> Picture:
+    """To prepare ahead. One that needs its warning is left to be made when it is shown."""
+    picture, faithful = study.picture(answer, clean=clean)
+    if not faithful:
+        raise AskanceError("These pixels may differ from those that the model saw.")
     return picture
 
 

@@ -1,6 +1,7 @@
 """Shows a picture that may take a moment to make."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from textual.app import ComposeResult
@@ -32,13 +33,33 @@ class PictureView(Container):
         self._message = Static(classes="message", markup=False)
         self._wanted: Wanted | None = None
         self._making = False
+        self._prepared: tuple[object, Picture] | None = None
 
     def compose(self) -> ComposeResult:
         yield self._image
         yield self._message
 
-    def show(self, make: Callable[[], Picture], drawn: Callable[[], object] | None = None) -> None:
+    def prepare(self, key: object, make: Callable[[], Picture]) -> None:
+        """Make the picture that is likely to be next, so that it comes in its text's own frame."""
+
+        async def ahead() -> None:
+            with suppress(AskanceError):
+                self._prepared = key, await in_background(make)
+
+        self.run_worker(ahead(), group="ahead", exclusive=True)
+
+    def show(
+        self,
+        make: Callable[[], Picture],
+        drawn: Callable[[], object] | None = None,
+        key: object = None,
+    ) -> None:
         """`drawn` is called once the picture, or the reason that there is none, is on screen."""
+        if self._prepared and self._prepared[0] == key:
+            self.put(self._prepared[1])
+            if drawn:
+                self.call_after_refresh(drawn)
+            return
         self._wanted = make, drawn
         if not self._making:
             self._making = True
