@@ -27,7 +27,9 @@ async def photograph(study):
             await pilot.pause(0.2)
         await pilot.pause(3)
         # Without its web fonts, which a picture in a README may not fetch.
-        svg = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(simplify=True), flags=re.DOTALL)
+        svg = re.sub(
+            r"@font-face \{.*?\}", "", app.export_screenshot(simplify=True), flags=re.DOTALL
+        )
         (HERE / f"{name}.svg").write_text(svg, encoding="utf-8")
 
     async with app.run_test(size=(118, 38)) as pilot:

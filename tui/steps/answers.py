@@ -60,6 +60,7 @@ class AnswersStep(Step):
         self._revision: object = None
         self._awaiting = False
         self._counting = False
+        self._remarks: object = None
 
     @property
     def hint(self) -> str:
@@ -214,6 +215,11 @@ class AnswersStep(Step):
             return
         answer = self.current = self.study.answer(answer_id)
         self.choices.place.answer = answer.id
+        # Writing the same card again would paint the picture again, which doubles a key's time.
+        remarks = self.study.desk.notes(answer), self.study.marker.rulings(answer)
+        if (answer, remarks) == (before, self._remarks):
+            return
+        self._remarks = remarks
         view.caption = one_line(f"{answer.item.image} · {answer.condition}")
         self.query_one(".detail").border_title = Text(view.caption)
         card.update(answer_card(self.study, answer))

@@ -45,6 +45,9 @@ class RowList(ScrollView, can_focus=True):
     def move_to(self, place: int) -> None:
         self.cursor = max(0, min(place, self.count - 1))
         self.refresh()
+        # Now, to save a frame, and again for a list whose new length is not laid out yet.
+        if self.size.height:
+            self._reveal_cursor()
         self.call_after_refresh(self._reveal_cursor)
         self.post_message(self.Moved())
 
