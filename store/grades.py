@@ -7,10 +7,11 @@ from askance.store.connection import Connection
 from askance.store.records import Case, Grader, Reading, Verdict
 
 # A person outranks a judge and a judge outranks a rule; among equals the latest stands.
+# Grades from two files can share a moment, and must then rank alike in both.
 STANDING = """
 UPDATE answers SET (verdict, graded_by, grader) = (
     SELECT verdict, kind, grader FROM live_grades WHERE case_key = ?1
-    ORDER BY kind = 'person' DESC, kind = 'judge' DESC, created DESC, id DESC LIMIT 1
+    ORDER BY kind = 'person' DESC, kind = 'judge' DESC, created DESC, grader, verdict LIMIT 1
 )
 """
 DISPUTED = """SELECT case_key FROM opinions WHERE kind = 'person'
@@ -57,7 +58,7 @@ class Grades:
     def given_by(self, case_key: str, grader: Grader) -> Verdict | None:
         verdict: Verdict | None = self._connection.value(
             """SELECT verdict FROM live_grades WHERE case_key = ? AND +kind = ? AND +grader = ?
-            ORDER BY created DESC, id DESC LIMIT 1""",
+            ORDER BY created DESC, grader, verdict LIMIT 1""",
             (case_key, grader.kind, grader.name),
         )
         return verdict
@@ -68,7 +69,7 @@ class Grades:
             """SELECT kind, live.grader, live.case_key, live.verdict, source
             FROM live_grades AS live
             JOIN answers ON answers.id = answer_id JOIN items ON items.id = item_id
-            WHERE kind != 'rule' ORDER BY live.created, live.id"""
+            WHERE kind != 'rule' ORDER BY live.created, live.verdict DESC"""
         )
 
     def disputes(self) -> Iterator[Any]:

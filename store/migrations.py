@@ -131,7 +131,7 @@ SELECT case_key, kind, grader, verdict FROM live_grades AS own
 WHERE kind != 'rule' AND id = (
     SELECT id FROM live_grades
     WHERE case_key = own.case_key AND +kind = own.kind AND +grader = own.grader
-    ORDER BY created DESC, id DESC LIMIT 1
+    ORDER BY created DESC, grader, verdict LIMIT 1
 );
 CREATE VIEW results AS
 SELECT answers.id, dataset, items.name AS item, image, question, task, reference,

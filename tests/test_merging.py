@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import time
 
 import pytest
 
@@ -30,6 +31,7 @@ def test_two_graders_files_join_in_either_order_with_every_grade(asked, askance)
     with copy_of(asked, "b.db", "second") as other:
         asked.desk.grade(asked.answer(1), "correct")
         asked.desk.grade(asked.answer(2), "correct")
+        time.sleep(0.005)
         other.desk.grade(other.answer(2), "incorrect")
         other.desk.grade(other.answer(3), "incorrect")
         other.desk.grade(other.answer(4), "correct")
@@ -96,3 +98,13 @@ def test_other_pixels_or_another_programs_file_merge_nothing(study, script, tmp_
         with pytest.raises(AskanceError, match=message):
             study.merge(path)
     assert len(study.answer_ids()) == 2
+
+
+def test_grades_of_the_same_moment_rank_alike_in_both_files(asked):
+    with copy_of(asked, "b.db", "second") as other:
+        for study, verdict in ((asked, "correct"), (other, "incorrect")):
+            study.desk.grade(study.answer(1), verdict)
+            with sqlite3.connect(study.path) as file:
+                file.execute("UPDATE grades SET created = '2027-01-01T00:00:00.000Z'")
+        asked.merge("b.db"), other.merge(asked.path)
+        assert contents(asked) == contents(other)

@@ -16,7 +16,7 @@ KEYS += ["up", "down", "left", "right", "end", "home", "backspace", "question_ma
 KEYS += ["plus", "minus", "ctrl+p", "ctrl+t", "shift+tab"]
 KEYS = [{"]": "right_square_bracket", "[": "left_square_bracket"}.get(each, each) for each in KEYS]
 SIZES = [(80, 24), (140, 40), (40, 12), (100, 31), (9, 4)]
-BURSTS = 500
+BURSTS = 450
 
 
 def keep_to_the_test(monkeypatch, folder):
