@@ -55,6 +55,21 @@ class Family(ABC):
         return None
 
 
+class SiglipFamily(Family):
+    """A family whose image tokens come from a plain SigLIP tower."""
+
+    def encoder(self, network: Any, processor: Any) -> Encoder:
+        tower = network.model.vision_model
+        return Encoder(
+            tower=lambda pixels: tower(pixels.to(tower.dtype)),
+            patch_embedding=tower.embeddings.patch_embedding,
+            layers=clip_layers(tower.encoder.layers),
+            outlet=tower,
+            patch_size=tower.config.patch_size,
+            **statistics(processor, tower),
+        )
+
+
 def centred_square(side: float, image: Image.Image) -> Box:
     across, down = side / image.width / 2, side / image.height / 2
     return 0.5 - across, 0.5 - down, 0.5 + across, 0.5 + down

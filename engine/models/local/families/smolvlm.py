@@ -5,33 +5,15 @@ from typing import Any
 from PIL import Image
 from torch import Tensor
 
-from askance.engine.masking.encoder import Encoder
-from askance.engine.models.local.families.base import (
-    WHOLE_IMAGE,
-    Box,
-    Family,
-    clip_layers,
-    statistics,
-)
+from askance.engine.models.local.families.base import WHOLE_IMAGE, Box, SiglipFamily
 
 
-class SmolVLM(Family):
+class SmolVLM(SiglipFamily):
     has_tiles = True
 
     def image_options(self) -> dict[str, Any]:
         # For one tile the processor would enlarge to 2048 px only to shrink to 512 px again.
         return {"do_image_splitting": self.tiles, "do_resize": self.tiles}
-
-    def encoder(self, network: Any, processor: Any) -> Encoder:
-        tower = network.model.vision_model
-        return Encoder(
-            tower=lambda pixels: tower(pixels.to(tower.dtype)),
-            patch_embedding=tower.embeddings.patch_embedding,
-            layers=clip_layers(tower.encoder.layers),
-            outlet=tower,
-            patch_size=tower.patch_size,
-            **statistics(processor, tower),
-        )
 
     def frame(self, processor: Any, image: Image.Image) -> tuple[Tensor, list[Box]]:
         prepared = processor.image_processor(
