@@ -3,14 +3,16 @@
 import hashlib
 import json
 import threading
+from collections import Counter
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 
 from askance.engine import AskanceError
 from askance.engine.hallucination import official
-from askance.engine.hallucination.amber import Associations
+from askance.engine.hallucination.amber import Associations, amber_figures
 from askance.engine.hallucination.chair import Synonyms
 from askance.engine.hallucination.yes_no import official_pope_reading, read_yes_no
 
@@ -201,7 +203,7 @@ def test_pope_equals_the_official_scorer(score, data, name, expected):
     ] == expected
 
 
-def test_amber_agrees_with_the_official_scorer(score, data):
+def test_amber_agrees_with_the_official_scorer_on_the_file_it_was_fitted_to(score, data):
     found = score(
         "amber", data / "scored/amber_llava15_7b_responses.json", "--data", data / "scored/amber"
     )
@@ -210,6 +212,29 @@ def test_amber_agrees_with_the_official_scorer(score, data):
     assert [100 * each for each in ours] == pytest.approx(
         [8.0, 51.0, 37.1, 4.2, 82.2, 87.1, 64.3, 66.6], abs=0.3
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("greedy", (42.93, 76.78, 91.0)),
+        ("beam5", (41.67, 76.87, 86.6)),
+        ("opera", (42.41, 75.84, 87.2)),
+    ],
+)
+def test_amber_is_within_a_point_of_nltk_on_held_out_captions(data, name, expected):
+    """The figures are the reference's in benchmarks/amber_agreement.py. Fit no rule to them."""
+    relation = json.loads((data / "scored/amber/relation.json").read_text())
+    scorer = Associations(relation, (data / "scored/amber/safe_words.txt").read_text().split())
+    vocabulary = set(relation).union(*relation.values())
+    total = Counter()
+    for line in (data / f"scored/chair_llava15_{name}.jsonl").read_text().splitlines():
+        row = json.loads(line)
+        truth = sorted(set(row["objects"]) & vocabulary)
+        total.update(scorer.mark(row["caption"], truth, []).counts)
+    found = amber_figures({key: np.float64(count) for key, count in total.items()})
+    ours = [100 * found[figure] for figure in ("chair", "cover", "hal")]
+    assert ours == pytest.approx(expected, abs=1)
 
 
 def test_chair_takes_its_truth_from_coco(score, data):

@@ -48,7 +48,8 @@ _VERB_FORMS = {
 } | {"tied": "tie", "tying": "tie", "biking": "bike", "biked": "bike", "parking": "park"}
 _BEFORE_A_NOUN = {"a", "an", "the", "their", "his", "her", "its", "for", "about", "in", "on", "of"}
 _BEFORE_A_VERB = {"to", "can", "could", "may", "might", "will", "would", "they", "he", "she", "who"}
-# The tagger takes these for verbs or adjectives, even where they are not.
+# The tagger takes these for verbs or adjectives, even where they are not. The list is fitted to
+# one file of LLaVA-1.5 replies. benchmarks/amber_agreement.py checks it on other captions.
 _MISTAGGED = {
     *("can", "leave", "hot", "net", "in snow", "with snow", "table setting"),
     *("laptop computer", "laptop computers", "kite flying", "kite high", "kite string"),
