@@ -14,7 +14,7 @@ from PIL import Image
 from askance.engine import Design, Study
 from askance.engine.hallucination.vocabulary import chair_vocabulary
 from askance.engine.images.conditions import DEFAULT_CORRUPTIONS, make_conditions
-from askance.engine.planning.trials import setup_id, trial_key
+from askance.engine.planning.keys import setup_id, trial_key
 from askance.store.records import Condition, fingerprint
 from benchmarks.measuring import ASKANCE, measure
 from benchmarks.workloads import OBJECTS

@@ -24,8 +24,12 @@ from askance.cli.commands import (
     maps,
     mask,
     merge,
+    remove,
+    rename,
     report,
+    restore,
     run,
+    runs,
     score,
 )
 
@@ -40,6 +44,7 @@ cli = typer.Typer(
 COMMANDS: dict[str, Callable[..., int | None]] = {
     "app": app.app,
     "run": run.run,
+    "runs": runs.runs,
     "jobs": jobs.jobs,
     "grade": grade.grade,
     "judge": judge.judge,
@@ -47,6 +52,9 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "export": export.export,
     "import": import_.import_,
     "merge": merge.merge,
+    "remove": remove.remove,
+    "restore": restore.restore,
+    "rename": rename.rename,
     "score": score.score,
     "corrupt": corrupt.corrupt,
     "mask": mask.mask,

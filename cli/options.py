@@ -9,6 +9,10 @@ DEFAULT_DB = Path("askance.db")
 
 Db = Annotated[Path, Option(metavar="FILE", help="The study file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Where = Annotated[
+    str,
+    Option(metavar="QUERY", help="Only the answers that match, such as 'run:2 severity:3-5'."),
+]
 Seed = Annotated[int | None, Option(help="Seeds the corruptions and subsets.  [default: 0]")]
 ImageSize = Annotated[
     int | None, Option(help="Shrink the long side to this before corrupting.  [default: 640]")
@@ -73,3 +77,18 @@ Severity = Annotated[int, Option(help="0 (clean) to 5.")]
 Graphics = Annotated[
     str | None, Option(help="auto, kitty, sixel or blocks.  [default: ASKANCE_GRAPHICS, or auto]")
 ]
+
+
+def as_query(words: list[str]) -> str:
+    """A query may be one quoted argument or several. Among several, each stays one term."""
+    if len(words) == 1:
+        return words[0]
+    return " ".join(map(_one_term, words))
+
+
+def _one_term(word: str) -> str:
+    """The shell has taken the quotation marks from `question:"What is it"`."""
+    if " " not in word or '"' in word:
+        return word
+    name, colon, value = word.partition(":")
+    return f'{name}:"{value}"' if colon and " " not in name else f'"{word}"'

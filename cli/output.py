@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Sequence
 
+from askance.engine.errors import AskanceError
 from askance.engine.text import one_line
 
 _MOST_TOLD = 10
@@ -27,6 +28,12 @@ def tell_skipped(problems: Sequence[str], *, in_full: bool = False) -> None:
             tell(message)
     else:
         tell_some(messages, "`askance run --dry-run` lists the images that it cannot open.")
+
+
+def confirm(question: str, otherwise: str) -> None:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise AskanceError(f"{otherwise} Answer y, or pass --yes.")
 
 
 def print_json(value: object) -> None:

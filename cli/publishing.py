@@ -47,9 +47,9 @@ def write_figures(folder: Path, format: str, table: Table, report: Report) -> No
     tell(f"Wrote {counted(written, 'figure')} to {folder}.")
 
 
-def write_benchmark_files(study: Study, benchmark: str, target: Path | None) -> None:
+def write_benchmark_files(study: Study, benchmark: str, target: Path | None, where: str) -> None:
     """One file goes to standard output or to a named file; several need a folder."""
-    files = dict(study.benchmark_files(benchmark))
+    files = dict(study.benchmark_files(benchmark, where))
     if target and not target.suffix.startswith(".json"):
         target.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():

@@ -1,14 +1,13 @@
 """A run from plan to summary."""
 
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from askance.cli.output import tell, tell_skipped, tell_some
+from askance.cli.output import confirm, tell, tell_skipped, tell_some
 from askance.cli.progress import follow, watching
-from askance.engine import AskanceError, Design, Study
+from askance.engine import Design, Study
 from askance.engine.jobs.collection import Collection
 from askance.engine.monitor import Monitor
 from askance.engine.planning.plan import Plan
@@ -38,7 +37,13 @@ def run_batch(design: Design, db: Path, *, dry_run: bool, confirmed: bool) -> in
         if plan.spends and not confirmed:
             _confirm()
         run = study.start(plan)
-        return _finish(run, study, lambda: counted(run.progress.answered, "new answer"))
+        code = _finish(run, study, lambda: counted(run.progress.answered, "new answer"))
+        if removed := run.removed_answers():
+            tell(
+                f"This is run {run.number}, of which {counted(removed, 'removed answer')} stay out "
+                f"of the figures. `askance restore run:{run.number}` brings them back."
+            )
+        return code
 
 
 def run_judge(
@@ -87,9 +92,7 @@ def _plan(study: Study, design: Design, *, in_full: bool = False) -> Plan:
 
 
 def _confirm() -> None:
-    print("Send these requests? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise AskanceError("Nothing was sent. Answer y, or pass --yes.")
+    confirm("Send these requests?", "Nothing was sent.")
 
 
 def _finish(run: BackgroundRun, study: Study, outcome: Callable[[], str]) -> int:

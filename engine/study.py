@@ -16,6 +16,7 @@ from askance.store.records import Answer, Condition, StoredItem
 # Each part loads when it is first used, so that the app's first frame waits for none of them.
 if TYPE_CHECKING:
     from askance.engine.browsing.ladder import Browser
+    from askance.engine.browsing.selection import Selection
     from askance.engine.datasets.dataset import Dataset
     from askance.engine.design.design import Design
     from askance.engine.exchange.importing import Imported
@@ -32,6 +33,9 @@ if TYPE_CHECKING:
     from askance.engine.running.progress import Progress
     from askance.engine.running.run import Run
     from askance.engine.running.survey import Survey
+    from askance.engine.shaping.removal import Chosen, Removal
+    from askance.engine.shaping.runs import LatestDesign, RunSummary
+    from askance.store.names import Named
 
 
 class Study:
@@ -82,10 +86,16 @@ class Study:
         """What is left to ask. `datasets`, if given, stand in for those that the design names."""
         from askance.engine.planning.planner import make_plan
 
-        return make_plan(self._store, design, datasets, monitor or Monitor())
+        return make_plan(self._store, design, datasets, monitor or Monitor(), is_run=True)
+
+    def plan_exploring(self, design: Design, dataset: Dataset, monitor: Monitor) -> Plan:
+        """The same, but no run is recorded, so its answers are in no figure."""
+        from askance.engine.planning.planner import make_plan
+
+        return make_plan(self._store, design, [dataset], monitor, is_run=False)
 
     def plan_item(self, design: Design, item: StoredItem) -> Plan:
-        """The same, for one item that the study holds."""
+        """For exploring one item that the study holds."""
         from askance.engine.planning.planner import plan_stored_item
 
         return plan_stored_item(self._store, design, item)
@@ -145,10 +155,66 @@ class Study:
     def answer_ids(self, after: int = 0) -> list[int]:
         return self._store.answers.ids(after)
 
-    def search(self, query: str) -> list[int]:
-        from askance.engine.browsing.search import search_answers
+    def answer_count(self, up_to: int) -> int:
+        return self._store.answers.count(up_to)
 
-        return search_answers(self._store, query)
+    def search(self, query: str) -> list[int]:
+        """Among all answers, whether or not they are in the figures."""
+        from askance.engine.browsing.search import read_query, where_of
+
+        return self._store.search.ids(where_of(self._store, read_query(query)))
+
+    def select(self, where: str = "") -> Selection:
+        """The answers that match and that the figures rest on, unless it names a status."""
+        from askance.engine.browsing.selection import Selection
+
+        return Selection.of(self._store, where)
+
+    def runs(self) -> list[RunSummary]:
+        from askance.engine.shaping.runs import list_runs
+
+        return list_runs(self._store)
+
+    def latest_design(self) -> LatestDesign | None:
+        from askance.engine.shaping.runs import latest_design
+
+        return latest_design(self._store)
+
+    def plan_removal(self, chosen: Chosen, *, forever: bool = False) -> Removal:
+        """What `remove` would touch. `chosen` is a query, or answers' ids."""
+        from askance.engine.shaping.removal import plan_removal
+
+        return plan_removal(self._store, chosen, forever=forever)
+
+    def remove(self, chosen: Chosen | Removal) -> Removal:
+        """Take answers out of the figures."""
+        from askance.engine.shaping.removal import Removal, remove
+
+        removal = chosen if isinstance(chosen, Removal) else self.plan_removal(chosen)
+        remove(self._store, removal)
+        return removal
+
+    def restore(self, chosen: Chosen = "") -> int:
+        """Bring back the removed answers that match, by default all. Returns their number."""
+        from askance.engine.shaping.removal import restore
+
+        return restore(self._store, chosen)
+
+    def rename(self, old: str, new: str) -> tuple[str, str]:
+        """Give a data set or a model a display name. Returns its kind and its own name."""
+        from askance.engine.shaping.names import rename
+
+        return rename(self._store, old, new)
+
+    def names(self, kind: Named) -> dict[str, str | None]:
+        """The study's data sets or models, each with its display name if it has one."""
+        return self._store.names.all(kind)
+
+    def model_label(self, model: str) -> str:
+        """Short, and unlike that of any other model in the study."""
+        from askance.engine.shaping.names import short_model_labels
+
+        return short_model_labels({model: None} | self.names("model"))[model]
 
     def answer(self, answer_id: int) -> Answer:
         return self._store.answers.get(answer_id)
@@ -169,18 +235,22 @@ class Study:
 
         return JudgeRun(plan, self._store, self._gallery)
 
-    def table(self) -> Table:
+    def table(self, where: str = "") -> Table:
         """The answers as they stand, from which any number of reports can be built."""
-        from askance.engine.report.table import load_table
+        from askance.engine.report.loading import load_table
 
-        return load_table(self._store)
+        return load_table(self._store, self.select(where))
 
-    def report(self, by: Sequence[str] | None = None, **options: Any) -> Report:
+    def report(
+        self, by: str | Sequence[str] | None = None, *, where: str = "", **options: Any
+    ) -> Report:
         """`options` are the other fields of `View`."""
+        from askance.engine.design.options import listed
         from askance.engine.report.grouping import DEFAULT_BY
         from askance.engine.report.report import View, build_report
 
-        return build_report(self.table(), View(DEFAULT_BY if by is None else by, **options))
+        view = View(DEFAULT_BY if by is None else listed(by), **options)
+        return build_report(self.table(where), view)
 
     def write_page(self, target: Path, table: Table, report: Report, monitor: Monitor) -> None:
         """The report as one HTML file."""
@@ -192,23 +262,23 @@ class Study:
         with replacing(target) as path:
             path.write_text(page, encoding="utf-8")
 
-    def rows(self) -> Iterator[dict[str, Any]]:
-        """Every answer, in the columns of `askance export`."""
+    def rows(self, where: str = "") -> Iterator[dict[str, Any]]:
+        """The selected answers, in the columns of `askance export`."""
         from askance.engine.exchange.export import export_rows
 
-        return export_rows(self._store)
+        return export_rows(self._store, self.select(where).where)
 
-    def export(self, target: Path, format: str | None = None) -> int:
-        """Write every answer, by default in the format that the name suggests."""
+    def export(self, target: Path, format: str | None = None, where: str = "") -> int:
+        """Write the selected answers, by default in the format that the name suggests."""
         from askance.engine.exchange.export import write_export
 
-        return write_export(self._store, target, format)
+        return write_export(self._store, target, format, self.select(where).where)
 
-    def benchmark_files(self, benchmark: str) -> Iterator[tuple[str, str]]:
+    def benchmark_files(self, benchmark: str, where: str = "") -> Iterator[tuple[str, str]]:
         """The name and text of each result file for that benchmark's own scorer."""
         from askance.engine.exchange.benchmark_files import benchmark_files
 
-        return benchmark_files(self._store, self.table(), benchmark)
+        return benchmark_files(self._store, self.table(where), benchmark)
 
     def import_answers(self, path: str | Path, monitor: Monitor | None = None) -> Imported:
         from askance.engine.exchange.importing import import_answers

@@ -9,19 +9,31 @@ from askance.store.catalog import Catalog
 from askance.store.connection import Connection
 from askance.store.errors import StoreError
 from askance.store.grades import Grades
-from askance.store.records import Answer, Case, Condition, NewAnswer, Outcome, Reading
+from askance.store.records import Answer, Case, Condition, NewAnswer, Reading
+from askance.store.runs import Runs
+from askance.store.search import Where
 
 MAX_ANSWERS = 10_000_000
+MAX_ID = 2**63 - 1
+_REUSED = (
+    *("setup_id", "corruption", "severity", "seed", "text", "follow_up", "outcome", "answer"),
+    *("confidence", "token_confidence", "agreement", "low", "high", "measures", "removed"),
+    *("map_key", "masked_fraction", "uncertainty", "mask_seconds"),
+    *("error", "model_version", "seconds", "created"),
+)
 
 
 class Answers:
-    def __init__(self, connection: Connection, catalog: Catalog, grades: Grades) -> None:
+    def __init__(
+        self, connection: Connection, catalog: Catalog, grades: Grades, runs: Runs
+    ) -> None:
         self._connection = connection
         self._catalog = catalog
         self._grades = grades
+        self._runs = runs
 
-    def add(self, answer: NewAnswer, case: Case | None) -> int | None:
-        """Commit an answer and its rule grade. Only a failed answer is ever replaced."""
+    def add(self, answer: NewAnswer, case: Case | None, run_id: int | None) -> int | None:
+        """Commit an answer, its rule grade and its run. Only a failed answer is ever replaced."""
         row = _row(answer)
         with self._connection.write() as db:
             written = db.execute(_insertion(*row), list(row.values())).fetchall()
@@ -32,7 +44,30 @@ class Answers:
             if answer.exchanges:
                 self.keep_transcript(answer.trial, answer.exchanges)
             self._grades.file_under(answer_id, case)
+            self._runs.add_answer(answer_id, run_id)
             return answer_id
+
+    def copy(self, original: str, trial: str, item_id: str) -> Answer | None:
+        """Give another data set's item the answer to trial `original`, with its notes."""
+        with self._connection.write() as db:
+            written = db.execute(
+                f"""INSERT INTO answers (trial, item_id, cost, {", ".join(_REUSED)})
+                SELECT ?2, ?3, 0, {", ".join(_REUSED)} FROM answers WHERE trial = ?1
+                {_replacing_failure("cost", *_REUSED)}""",
+                (original, trial, item_id),
+            ).fetchall()
+            if not written:
+                return None
+            answer_id = int(written[0][0])
+            self.keep_transcript(trial, self.transcript(original))
+            db.execute(
+                """INSERT INTO remarks (answer_id, kind, text, grader, created)
+                SELECT ?, kind, text, grader, created FROM remarks
+                WHERE answer_id = (SELECT id FROM answers WHERE trial = ?) ORDER BY id""",
+                (answer_id, original),
+            )
+            self._runs.add_answer(answer_id, None)
+            return self.get(answer_id)
 
     def keep_transcript(self, trial: str, exchanges: list[dict[str, Any]]) -> None:
         with self._connection.write() as db:
@@ -45,13 +80,14 @@ class Answers:
         saved = self._connection.value("SELECT exchanges FROM transcripts WHERE trial = ?", [trial])
         return list(json.loads(saved or "[]"))
 
-    def outcomes(self, item_id: str) -> dict[str, Outcome]:
-        """The outcome of each trial of an item."""
-        sql = "SELECT trial, outcome FROM answers WHERE item_id = ?"
-        return dict(self._connection.rows(sql, (item_id,)))
+    def answered_trials(self, item_id: str) -> set[str]:
+        sql = "SELECT trial FROM answers WHERE item_id = ? AND outcome != 'failed'"
+        return {trial for (trial,) in self._connection.rows(sql, [item_id])}
 
     def get(self, answer_id: int) -> Answer:
-        return self._find("id = ?", answer_id)[0]
+        for answer in self._find("id = ?", answer_id):
+            return answer
+        raise StoreError(f"{self._connection.path} has no answer {answer_id}.")
 
     def of_trial(self, trial: str) -> Answer | None:
         return next(iter(self._find("trial = ?", trial)), None)
@@ -66,8 +102,12 @@ class Answers:
 
     def room(self) -> int:
         """How many more the study may hold."""
-        # None is ever deleted, so the last id is their number.
-        return MAX_ANSWERS - int(self._connection.value("SELECT max(id) FROM answers") or 0)
+        return MAX_ANSWERS - self.count()
+
+    def count(self, up_to: int = MAX_ID) -> int:
+        # SQLite counts a whole table several times as fast as a range of it.
+        sql = "SELECT (SELECT count(*) FROM answers) - (SELECT count(*) FROM answers WHERE id > ?)"
+        return int(self._connection.value(sql, [up_to]))
 
     def check_room(self, more: int, origin: object) -> None:
         if more > self.room():
@@ -84,13 +124,21 @@ class Answers:
         sql = "SELECT json_group_array(id) FROM answers WHERE id > ?"
         return sorted(json.loads(self._connection.value(sql, (after,))))
 
-    def columns(self, names: Sequence[str]) -> Iterator[Any]:
-        """Stream the named columns of every answer."""
-        return self._connection.scan(f"SELECT {', '.join(names)} FROM answers ORDER BY id")
+    def columns(self, names: Sequence[str], where: Where) -> Iterator[Any]:
+        """Stream the named columns of the matching answers."""
+        sql = f"SELECT {', '.join(names)} FROM answers WHERE {where.sql} ORDER BY id"
+        return self._connection.scan(sql, where.values)
 
-    def results(self) -> Iterator[dict[str, Any]]:
-        """Stream the `results` view, with its JSON columns decoded."""
-        for row in self._connection.scan("SELECT * FROM results ORDER BY id"):
+    def given_cases(self, where: Where) -> Iterator[Any]:
+        """The case and id of each matching answer whose case a person or a judge has graded."""
+        sql = f"""SELECT case_key, id FROM answers
+            WHERE case_key IN (SELECT case_key FROM given_grades) AND {where.sql}"""
+        return self._connection.scan(sql, where.values)
+
+    def results(self, where: Where) -> Iterator[dict[str, Any]]:
+        """Stream the `all_results` view, with its JSON columns decoded."""
+        sql = f"SELECT * FROM all_results AS answers WHERE {where.sql} ORDER BY {where.order}"
+        for row in self._connection.scan(sql, where.values):
             result = dict(zip(row.keys(), row, strict=True))
             for name in ("reference", "settings", "labels", "rulings"):
                 result[name] = json.loads(result[name])
@@ -120,14 +168,19 @@ class Answers:
             case_key=row["case_key"],
             verdict=row["verdict"],
             graded_by=row["graded_by"],
+            status=row["status"],
         )
 
 
 @cache
 def _insertion(*columns: str) -> str:
-    replace = ", ".join(f"{column} = excluded.{column}" for column in {*columns, "created"})
     return f"""INSERT INTO answers ({", ".join(columns)}) VALUES ({", ".join("?" * len(columns))})
-        ON CONFLICT (trial) DO UPDATE SET {replace} WHERE outcome = 'failed' RETURNING id"""
+        {_replacing_failure(*columns)}"""
+
+
+def _replacing_failure(*columns: str) -> str:
+    replace = ", ".join(f"{column} = excluded.{column}" for column in {*columns, "created"})
+    return f"ON CONFLICT (trial) DO UPDATE SET {replace} WHERE outcome = 'failed' RETURNING id"
 
 
 def _row(answer: NewAnswer) -> dict[str, object]:

@@ -1,11 +1,15 @@
 """What answers refer to: images, items, model setups and uncertainty maps."""
 
 import json
+from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import Any
 
 from askance.store.connection import Connection
 from askance.store.records import Condition, Rendition, Setup, StoredItem, Vocabulary
+
+_ITEM = """id, dataset, name, image, source, question, task, reference, final_rule, labels,
+    origin, votes"""
 
 
 class Catalog:
@@ -62,22 +66,29 @@ class Catalog:
         ]
 
     def item(self, item_id: str) -> StoredItem | None:
-        rows = self._connection.rows("SELECT * FROM items WHERE id = ?", (item_id,))
+        rows = self._connection.rows(f"SELECT {_ITEM} FROM items WHERE id = ?", (item_id,))
         return _recent_item(rows[0]) if rows else None
 
     def items(self) -> dict[str, StoredItem]:
-        return {row["id"]: _item(row) for row in self._connection.scan("SELECT * FROM items")}
-
-    def dataset_images(self, dataset: str) -> list[tuple[str, str]]:
-        """The name and source hash of each stored image of a data set."""
-        sql = "SELECT DISTINCT image, source FROM items WHERE dataset = ?"
-        return [(image, source) for image, source in self._connection.rows(sql, (dataset,))]
-
-    def item_ids(self, dataset: str) -> set[str]:
         return {
-            row[0]
-            for row in self._connection.rows("SELECT id FROM items WHERE dataset = ?", [dataset])
+            row["id"]: _item(row) for row in self._connection.scan(f"SELECT {_ITEM} FROM items")
         }
+
+    def dataset_items(self, dataset: str) -> list[StoredItem]:
+        sql = f"SELECT {_ITEM} FROM items WHERE dataset = ? ORDER BY rowid"
+        return [_item(row) for row in self._connection.rows(sql, [dataset])]
+
+    def superseded_ids(self, dataset: str) -> set[str]:
+        sql = "SELECT id FROM items WHERE dataset = ? AND superseded"
+        return {key for (key,) in self._connection.rows(sql, [dataset])}
+
+    def questions_about(self, sources: Collection[str]) -> list[Any]:
+        """The id, data set, source, question and task of each item about these images."""
+        return self._connection.rows(
+            """SELECT id, dataset, source, question, task FROM items
+            WHERE source IN (SELECT value FROM json_each(?)) ORDER BY rowid""",
+            [json.dumps(list(sources))],
+        )
 
     def ordered_item_ids(self) -> list[str]:
         return [row[0] for row in self._connection.scan("SELECT id FROM items ORDER BY rowid")]
@@ -85,18 +96,15 @@ class Catalog:
     def put_item(self, item: StoredItem) -> None:
         with self._connection.write(durable=False) as db:
             db.execute(
-                """INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                f"""INSERT INTO items ({_ITEM}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE
                 SET name = excluded.name, image = excluded.image, reference = excluded.reference,
-                    final_rule = excluded.final_rule, labels = excluded.labels""",
+                    final_rule = excluded.final_rule, labels = excluded.labels,
+                    origin = excluded.origin, votes = excluded.votes""",
                 (
                     *(item.id, item.dataset, item.name, item.image, item.source, item.question),
-                    *(
-                        item.task,
-                        json.dumps(item.references),
-                        item.final_rule,
-                        json.dumps(item.labels),
-                    ),
+                    *(item.task, json.dumps(item.references), item.final_rule),
+                    *(json.dumps(item.labels), item.origin, item.votes),
                 ),
             )
 
@@ -141,9 +149,11 @@ def _columns(condition: Condition) -> tuple[str, int, int]:
 
 
 def _item(row: Any) -> StoredItem:
-    key, dataset, name, image, source, question, task, reference, final_rule, labels = row
-    truth = tuple(json.loads(reference)), final_rule, json.loads(labels)
-    return StoredItem(key, dataset, name, image, source, question, task, *truth)
+    key, dataset, name, image, source, question, task, reference, rule, labels, origin, votes = row
+    truth = tuple(json.loads(reference)), rule, json.loads(labels)
+    return StoredItem(
+        key, dataset, name, image, source, question, task, *truth, origin, bool(votes)
+    )
 
 
 # By the row's contents, so a change is seen. An item's answers are mostly read together.

@@ -85,6 +85,12 @@ class Connection:
         with self._explained(), closing(self._connect("ro")) as db:
             yield from db.execute(sql, values)
 
+    def compact(self) -> None:
+        """Rewrite the file, so that deleted rows leave nothing behind in it or in its log."""
+        with self._lock, self._explained():
+            self._db.execute("VACUUM")
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def revision(self) -> tuple[int, int]:
         """Changes whenever this or another process commits."""
         with self._lock:

@@ -10,7 +10,10 @@ from askance.store.connection import Connection
 from askance.store.grades import Grades
 from askance.store.jobs import Jobs
 from askance.store.merging import Merging
+from askance.store.names import Names
 from askance.store.queues import Queues
+from askance.store.removal import Removal
+from askance.store.runs import Runs
 from askance.store.search import Search
 
 
@@ -25,7 +28,10 @@ class Store:
         self.jobs = Jobs(self._connection)
         self.queues = Queues(self._connection)
         self.search = Search(self._connection)
-        self.answers = Answers(self._connection, self.catalog, self.grades)
+        self.runs = Runs(self._connection)
+        self.removal = Removal(self._connection)
+        self.names = Names(self._connection)
+        self.answers = Answers(self._connection, self.catalog, self.grades, self.runs)
 
     def claims(self) -> Claims:
         return Claims(self._connection)

@@ -1,23 +1,29 @@
 """The append-only log of grades and remarks, and the verdict that stands for each case."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from askance.store.connection import Connection
 from askance.store.records import Case, Grader, Reading, Verdict
 
-DISPUTED = """SELECT case_key FROM opinions WHERE kind = 'person'
+# A grade revises those that its grader had given in that file. So two copies that were graded
+# under one name hold two opinions.
+_UNREVISED = """SELECT case_key, grader, verdict, created FROM given_grades AS own
+WHERE kind = 'person' AND NOT EXISTS (
+    SELECT 1 FROM given_grades WHERE case_key = own.case_key AND instr(revises, hex(own.uid))
+)"""
+DISPUTED = f"""SELECT case_key FROM ({_UNREVISED})
 GROUP BY case_key HAVING min(verdict) != max(verdict)"""
 
-
-def standing(case_key: str = "answers.case_key") -> str:
-    """The start of a statement that gives answers the verdict that stands for their case."""
-    # A person outranks a judge and a judge outranks a rule; among equals the latest stands.
-    # Grades from two files can share a moment, and must then rank alike in both.
-    return f"""UPDATE answers SET (verdict, graded_by, grader) = (
-        SELECT verdict, kind, grader FROM live_grades WHERE case_key = {case_key}
-        ORDER BY kind = 'person' DESC, kind = 'judge' DESC, created DESC, grader, verdict LIMIT 1
-    )"""
+# A person outranks a judge and a judge outranks a rule; among equals the latest stands.
+# Grades from two files can share a moment, and must then rank alike in both.
+SET_VERDICT = """UPDATE answers SET (verdict, graded_by, grader) = (
+    SELECT verdict, kind, grader FROM (
+        SELECT verdict, kind, grader, created FROM given_grades WHERE case_key = answers.case_key
+        UNION ALL SELECT answers.rule_verdict, 'rule', answers.rule, '' WHERE answers.rule NOT NULL
+    ) ORDER BY kind = 'person' DESC, kind = 'judge' DESC, created DESC, grader, verdict LIMIT 1
+)"""
 
 
 def _not_before(rows: str) -> str:
@@ -37,7 +43,7 @@ class Grades:
         """Withdraw the grader's latest grade, and return the answer that it was given to."""
         with self._connection.write():
             latest = self._connection.rows(
-                """SELECT id, case_key, answer_id FROM live_grades
+                """SELECT id, case_key, answer_id FROM given_grades
                 WHERE kind = ? AND grader = ? ORDER BY id DESC LIMIT 1""",
                 (grader.kind, grader.name),
             )
@@ -49,13 +55,15 @@ class Grades:
 
     def file_under(self, answer_id: int, case: Case | None) -> None:
         """Give an answer its case, and with it any grade that the case already has."""
+        # A rule's verdict is the answer's own, since data sets that share a case may differ in it.
+        columns = (case.key, case.rule, case.verdict, case.soft_accuracy) if case else [None] * 4
         with self._connection.write() as db:
-            if case:
-                self._apply_rule(answer_id, case)
             db.execute(
-                f"{standing('?1')}, case_key = ?1, soft_accuracy = ?2 WHERE id = ?3",
-                (case and case.key, case and case.soft_accuracy, answer_id),
+                """UPDATE answers SET case_key = ?, rule = ?, rule_verdict = ?, soft_accuracy = ?
+                WHERE id = ?""",
+                (*columns, answer_id),
             )
+            db.execute(f"{SET_VERDICT} WHERE id = ?", [answer_id])
 
     def given_by(self, case_key: str, grader: Grader) -> Verdict | None:
         verdict: Verdict | None = self._connection.value(
@@ -65,19 +73,42 @@ class Grades:
         return verdict
 
     def opinions(self) -> Iterator[Any]:
-        """Kind, grader, case, verdict and image of each judge's and person's latest on a case."""
-        return self._connection.scan(
-            """SELECT kind, opinions.grader, opinions.case_key, opinions.verdict, source
-            FROM opinions JOIN answers ON answers.id = answer_id JOIN items ON items.id = item_id"""
-        )
+        """Kind, grader, case and verdict of each judge's and person's latest on a case."""
+        return self._connection.scan("SELECT kind, grader, case_key, verdict FROM opinions")
 
     def disputes(self) -> Iterator[Any]:
-        """An answer of the case, a person and their verdict, where people differ."""
+        """An answer of the case, a person and their verdict, where grades differ."""
         return self._connection.scan(
-            f"""SELECT (SELECT min(id) FROM answers WHERE case_key = opinions.case_key) AS answer,
+            f"""SELECT (SELECT min(id) FROM answers WHERE case_key = own.case_key) AS answer,
                 grader, verdict
-            FROM opinions WHERE kind = 'person' AND case_key IN ({DISPUTED}) AND answer NOT NULL
-            ORDER BY answer, grader"""
+            FROM ({_UNREVISED}) AS own WHERE case_key IN ({DISPUTED}) AND answer NOT NULL
+            ORDER BY answer, grader, created"""
+        )
+
+    def is_disputed(self, case_key: str) -> bool:
+        sql = f"SELECT count(DISTINCT verdict) > 1 FROM ({_UNREVISED}) WHERE case_key = ?"
+        return bool(self._connection.value(sql, [case_key]))
+
+    def record_spot_check(self, eligible: Sequence[int], drawn: Sequence[int]) -> None:
+        """Keep which answers' cases were drawn, and the chance that each has had so far."""
+        with self._connection.write() as db:
+            db.execute(
+                """INSERT INTO spot_checks
+                SELECT case_key, ?3, id IN (SELECT value FROM json_each(?2)) FROM answers
+                WHERE id IN (SELECT value FROM json_each(?1))
+                ON CONFLICT (case_key) DO UPDATE
+                SET chance = 1 - (1 - chance) * (1 - ?3), drawn = drawn OR excluded.drawn""",
+                (json.dumps(eligible), json.dumps(drawn), len(drawn) / max(1, len(eligible))),
+            )
+
+    def spot_checks(self) -> Iterator[Any]:
+        """Case, chance, whether it was drawn, and the judge's verdict, for each eligible case."""
+        return self._connection.scan(
+            """SELECT case_key, chance, drawn, (
+                SELECT verdict FROM given_grades
+                WHERE case_key = spot_checks.case_key AND +kind = 'judge'
+                ORDER BY created DESC, grader, verdict LIMIT 1
+            ) FROM spot_checks"""
         )
 
     def add_note(self, answer_id: int, text: str, grader: str) -> None:
@@ -117,19 +148,6 @@ class Grades:
                 (answer_id, kind, text, grader),
             )
 
-    def _apply_rule(self, answer_id: int, case: Case) -> None:
-        # The + keeps SQLite on the index of cases; that of graders would scan every rule grade.
-        earlier = self._connection.rows(
-            "SELECT id, verdict, grader FROM live_grades WHERE case_key = ? AND +kind = 'rule'",
-            (case.key,),
-        )
-        if [verdict for _, verdict, _ in earlier] == [case.verdict]:
-            return
-        for grade_id, _, rule in earlier:
-            self._append(answer_id, case.key, None, Grader("rule", rule), undoes=grade_id)
-        if case.rule and case.verdict:
-            self.add(answer_id, case.key, case.verdict, Grader("rule", case.rule))
-
     def _append(
         self,
         answer_id: int,
@@ -140,8 +158,12 @@ class Grades:
     ) -> None:
         with self._connection.write() as db:
             db.execute(
-                f"""INSERT INTO grades (case_key, answer_id, verdict, kind, grader, undoes, created)
-                VALUES (?1, ?2, ?3, ?4, ?5, ?6, {_not_before("grades WHERE case_key = ?1")})""",
+                f"""INSERT INTO grades
+                    (case_key, answer_id, verdict, kind, grader, undoes, created, revises)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, {_not_before("grades WHERE case_key = ?1")}, (
+                    SELECT coalesce(group_concat(hex(uid)), '') FROM given_grades
+                    WHERE case_key = ?1 AND +kind = ?4 AND +grader = ?5
+                ))""",
                 (case_key, answer_id, verdict, grader.kind, grader.name, undoes),
             )
-            db.execute(f"{standing('?1')} WHERE case_key = ?1", (case_key,))
+            db.execute(f"{SET_VERDICT} WHERE case_key = ?", [case_key])

@@ -30,6 +30,7 @@ class Job:
     ending: str | None = None
     """How it ended. None until it has been collected."""
     replies: int = 0
+    run_id: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

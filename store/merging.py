@@ -6,18 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from askance.store.connection import Connection
-from askance.store.grades import standing
+from askance.store.grades import SET_VERDICT
+from askance.store.runs import SET_STATUS
 
-_SHARED_TABLES = ("images", "renditions", "items", "setups", "vocabularies", "maps")
+_SHARED_TABLES = (
+    *("images", "renditions", "items", "setups", "vocabularies", "maps"),
+    *("datasets", "display_names"),
+)
 # The grade follows from the log, and the id is this file's own.
 _NOT_COPIED = ("id", "verdict", "graded_by", "grader")
 _BOTH = "other.answers AS theirs JOIN main.answers AS ours USING (trial)"
 _SAME_REPLY = "ours.text = theirs.text AND ours.outcome = theirs.outcome"
 _UNLIKE_ITEMS = """SELECT id FROM other.items AS theirs JOIN main.items AS ours USING (id)
-WHERE (ours.reference, ours.final_rule, ours.labels)
-    != (theirs.reference, theirs.final_rule, theirs.labels)"""
+WHERE (ours.reference, ours.final_rule, ours.labels, ours.votes)
+    != (theirs.reference, theirs.final_rule, theirs.labels, theirs.votes)"""
 # In the order of the other file's rows, which is nearly that of this one's, and not by hash.
 _COPIED = "temp.copied CROSS JOIN main.answers AS ours USING (trial)"
+_RUN_NUMBERS = """SELECT ours.id AS here, theirs.id AS there
+FROM other.runs AS theirs JOIN main.runs AS ours USING (key)"""
 
 
 class Merging:
@@ -64,7 +70,7 @@ class Merging:
         return self._count("temp.copied")
 
     def copy_answers(self) -> None:
-        """Each with its case. Where the files agree on the item, the rule's grade comes too."""
+        """Each with its case and the rule's verdict."""
         with self._connection.write() as db:
             for table in _SHARED_TABLES:
                 db.execute(f"INSERT OR IGNORE INTO main.{table} SELECT * FROM other.{table}")
@@ -80,22 +86,29 @@ class Merging:
                 """INSERT OR REPLACE INTO main.transcripts
                 SELECT transcripts.* FROM temp.copied CROSS JOIN other.transcripts USING (trial)"""
             )
-            # The + keeps SQLite on the index of cases.
+            db.execute(f"{SET_VERDICT} WHERE id IN (SELECT ours.id FROM {_COPIED})")
+
+    def copy_runs(self) -> None:
+        """The same design is one run in both files. What this study has removed stays removed."""
+        with self._connection.write() as db:
             db.execute(
-                f"""INSERT INTO main.grades (case_key, answer_id, verdict, kind, grader)
-                SELECT case_key, first, verdict, kind, grader FROM (
-                    SELECT case_key, min(ours.id) AS first FROM {_COPIED}
-                    WHERE ours.item_id NOT IN ({_UNLIKE_ITEMS}) GROUP BY case_key
-                ) CROSS JOIN other.live_grades AS theirs USING (case_key)
-                WHERE +kind = 'rule' AND NOT EXISTS (
-                    SELECT 1 FROM main.live_grades
-                    WHERE case_key = theirs.case_key AND +kind = 'rule'
-                )"""
+                """INSERT INTO main.runs (key, kind, design, created, last_started)
+                SELECT key, kind, design, created, last_started FROM other.runs
+                WHERE key NOT IN (SELECT key FROM main.runs) ORDER BY id"""
             )
             db.execute(
-                f"""{standing()} WHERE id IN (SELECT id FROM main.answers
-                    WHERE case_key IN (SELECT case_key FROM {_COPIED}))"""
+                f"""INSERT OR IGNORE INTO main.run_answers
+                SELECT ours.id, here, member.removed FROM {_BOTH}
+                JOIN other.run_answers AS member ON answer_id = theirs.id
+                JOIN ({_RUN_NUMBERS}) ON there = run_id
+                WHERE ours.status != 'removed' OR theirs.status = 'removed'"""
             )
+            db.execute(
+                f"{SET_STATUS} WHERE status != 'counted' OR id IN (SELECT ours.id FROM {_COPIED})"
+            )
+
+    def removed_only_there(self) -> int:
+        return self._count(f"{_BOTH} WHERE theirs.status = 'removed' AND ours.status = 'counted'")
 
     def copied_to_unlike_items(self) -> list[tuple[int, int]]:
         """Each new answer's id here and there, where it was graded against other references."""
@@ -112,8 +125,11 @@ class Merging:
                 ON CONFLICT (trial) DO UPDATE SET exchanges = excluded.exchanges
                 WHERE json_array_length(excluded.exchanges) > json_array_length(exchanges)"""
             )
+            names = ", ".join(name for name in db["jobs"].columns_dict if name != "run_id")
             db.execute(
-                """INSERT INTO main.jobs SELECT * FROM other.jobs WHERE true
+                f"""INSERT INTO main.jobs ({names}, run_id)
+                SELECT {names}, (SELECT here FROM ({_RUN_NUMBERS}) WHERE there = run_id)
+                FROM other.jobs WHERE true
                 ON CONFLICT (id) DO UPDATE SET remote = coalesce(remote, excluded.remote),
                     ending = coalesce(ending, excluded.ending)"""
             )
@@ -152,8 +168,9 @@ class Merging:
     def copy_grades(self) -> int:
         """People's and judges', with their undos. Those of the rules came with the answers."""
         copy = f"""INSERT OR IGNORE INTO main.grades
-                (uid, case_key, answer_id, verdict, kind, grader, created, undoes)
-            SELECT log.uid, log.case_key, ours.id, log.verdict, kind, log.grader, log.created, (
+                (uid, case_key, answer_id, verdict, kind, grader, created, revises, undoes)
+            SELECT log.uid, log.case_key, ours.id, log.verdict, kind, log.grader, log.created,
+            revises, (
                 SELECT here.id FROM other.grades AS there JOIN main.grades AS here USING (uid)
                 WHERE there.id = log.undoes
             )
@@ -162,7 +179,12 @@ class Merging:
         with self._connection.write() as db:
             grades, undos = (db.execute(copy, [is_undo]).fetchall() for is_undo in (False, True))
             for case in {case for (case,) in grades + undos}:
-                db.execute(f"{standing('?1')} WHERE case_key = ?1", [case])
+                db.execute(f"{SET_VERDICT} WHERE case_key = ?", [case])
+            db.execute(
+                """INSERT INTO main.spot_checks SELECT * FROM other.spot_checks WHERE true
+                ON CONFLICT (case_key) DO UPDATE
+                SET chance = max(chance, excluded.chance), drawn = drawn OR excluded.drawn"""
+            )
             return len(grades)
 
     def _count(self, rows: str) -> int:

@@ -12,6 +12,10 @@ GraderKind = Literal["rule", "judge", "person"]
 ConfidenceSource = Literal["stated", "token", "agreement"]
 FinalRule = Literal["queue", "exact"]
 """What becomes of free text that matches no reference: it is graded, or it is wrong."""
+Status = Literal["counted", "explored", "removed", "superseded"]
+"""Only counted answers are in the figures. A superseded one's item has left its data set."""
+Origin = Literal["dataset", "typed", "import", "unknown"]
+"""Where an item's question comes from. Format 1 did not say whether it was typed."""
 Labels = dict[str, Any]
 """What a hallucination benchmark knows about an item: its objects, or its splits."""
 Interval = tuple[float, float]
@@ -50,6 +54,9 @@ class StoredItem:
     references: tuple[str, ...]
     final_rule: FinalRule = "queue"
     labels: Labels = field(default_factory=dict, hash=False)
+    origin: Origin = "dataset"
+    votes: bool = False
+    """Whether the references are people's votes, as in VQA, and not each right by itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +147,7 @@ class Answer:
     """Shared by the same answer to the same item. None if it cannot be graded."""
     verdict: Verdict | None
     graded_by: GraderKind | None
+    status: Status
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ from textual import events
 
 from askance.engine import AskanceError, open_dataset
 from askance.tui.bookmark import Bookmark
-from askance.tui.choices import opening_choices
 from askance.tui.keymap import keymap_file, read_keymap
+from askance.tui.opening import opening_choices
 from tests.support.driving import confirm, opened, screen_text, shows, until
 from tests.support.scripted import design, pets, write_images
 
@@ -18,7 +18,7 @@ SNAPSHOTS = Path(__file__).parent / "snapshots"
 
 
 def choices_for(study, path=None):
-    return opening_choices({"path": path}, Bookmark.of_study(study.path).read())
+    return opening_choices({"path": path}, Bookmark.of_study(study.path).read(), study)
 
 
 async def test_a_choice_is_priced_saved_and_run_in_batch_as_the_same_trials(

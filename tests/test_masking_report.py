@@ -11,7 +11,7 @@ from askance.engine import Dataset, ImageSource, Item
 from askance.engine.decoding.catalog import DECODERS
 from askance.engine.display.layout import sheets
 from askance.engine.masking.maps import UncertaintyMap
-from askance.engine.metrics.correlation import spearman, spearman_test
+from askance.engine.metrics.correlation import spearman
 from askance.engine.models.interface import Reply
 from askance.engine.models.local.presets import named_preset
 from askance.engine.models.registry import PROVIDERS
@@ -81,17 +81,12 @@ def test_ungraded_answers_leave_only_the_uncertainty_itself(study, script, tmp_p
     assert (group["wrong"], group["auroc"], group["bins"]) == (None, None, [])
 
 
-def test_spearman_agrees_with_scipy_and_its_p_with_every_permutation():
+def test_spearman_agrees_with_scipy():
     random = np.random.default_rng(0)
     for _ in range(5):
         one, other = random.random(6), random.integers(4, size=6).astype(float)
-        exact = stats.permutation_test(
-            (other,), lambda y, x=one: abs(stats.spearmanr(x, y)[0]),
-            permutation_type="pairings", alternative="greater",
-        )  # fmt: skip
         assert spearman(one, other) == pytest.approx(stats.spearmanr(one, other)[0])
-        assert spearman_test(one, other)[1] == pytest.approx(exact.pvalue, abs=0.02)
-    assert spearman_test(one, np.ones(6)) == (None, None)
+    assert np.isnan(spearman(one, np.ones(6)))
 
 
 def test_the_table_has_each_decoder_plain_and_masked_with_the_change(study, script, tmp_path):

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -10,16 +11,36 @@ from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, cohen_kappa_score, roc_auc_score
 
+from askance.engine.metrics import calibration, ranking
 from askance.engine.metrics.agreement import cohens_kappa
-from askance.engine.metrics.bootstrap import Clusters, mean, proportion, wilson
-from askance.engine.metrics.calibration import bin_numbers, brier, ece, ece_floor, reliability
+from askance.engine.metrics.bootstrap import UNIT, Resampled, mean, proportion, wilson
+from askance.engine.metrics.calibration import bin_numbers, ece_floor
 from askance.engine.metrics.correlation import wilcoxon_p
 from askance.engine.metrics.intervals import winkler
-from askance.engine.metrics.ranking import auroc, risk_coverage
+from askance.engine.metrics.multiplicity import holm
+from askance.engine.metrics.outcomes import Outcomes
+from askance.engine.metrics.prediction_powered import corrected_outcomes
+from askance.engine.metrics.ranking import risk_coverage
 from askance.engine.metrics.recalibration import platt, recalibrated
 from askance.engine.metrics.trend import fit_line
 
 ANSWERS = st.lists(st.tuples(st.integers(0, 100), st.booleans()), min_size=1, max_size=40)
+
+
+def ece(confidence, right, images, bins=10):
+    return calibration.ece(confidence, Outcomes.of(right, images), bins).estimate(UNIT)
+
+
+def brier(confidence, right, images):
+    return calibration.brier(confidence, Outcomes.of(right, images)).estimate(UNIT)
+
+
+def auroc(confidence, right, images):
+    return ranking.auroc(confidence, Outcomes.of(right, images)).estimate(UNIT)
+
+
+def reliability(confidence, right, images, bins):
+    return calibration.reliability(confidence, Outcomes.of(right, images), bins)
 
 
 def exact_ece(answers, bins):
@@ -211,7 +232,8 @@ def test_winkler_by_hand():
 
 def test_the_line_equals_scipys():
     x, y = np.arange(6.0), np.random.RandomState(6).rand(6)
-    line, expected = fit_line(x, y[:, None], Clusters.of(np.arange(1))), stats.linregress(x, y)
+    line = fit_line([(level, Resampled(y[[level]], 1)) for level in range(6)])
+    expected = stats.linregress(x, y)
     assert (line.slope.value, line.intercept, line.r_squared) == pytest.approx(
         (expected.slope, expected.intercept, expected.rvalue**2)
     )
@@ -238,3 +260,36 @@ def test_the_ece_interval_covers_the_truth_for_a_calibrated_model_too(overconfid
         covered += low <= truth <= high
         assert overconfidence < 3 or low > 0.05
     assert covered / 300 >= (0.88 if truth == 0 else 0.92)
+
+
+@given(st.lists(st.floats(0, 0.2), max_size=8))
+def test_holm_equals_the_closed_test_of_every_subset(p_values):
+    def is_rejected(place):
+        others = [p for number, p in enumerate(p_values) if number != place]
+        subsets = (each for size in range(len(others) + 1) for each in combinations(others, size))
+        return all(min([p_values[place], *each]) * (len(each) + 1) < 0.05 for each in subsets)
+
+    assert holm(p_values) == [is_rejected(place) for place in range(len(p_values))]
+
+
+@given(st.integers(0, 1000))
+def test_a_differences_p_is_small_exactly_when_its_interval_excludes_zero(seed):
+    random = np.random.RandomState(seed)
+    draws = random.normal(0, 0.2) + np.append(0, random.gamma(4, 0.03, 2000) - 0.12)
+    found = Resampled(draws, 30, 0.02, tuple(random.rand(2) / 10)).difference()
+    assert (found.p < 0.05) == (not found.interval[0] <= 0 <= found.interval[1])
+
+
+@pytest.mark.parametrize(("accuracy", "checked"), [(0.9, 200), (0.6, 100), (0.75, 400)])
+def test_a_corrected_judge_equals_ppi_pythons(accuracy, checked):
+    from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
+
+    random = np.random.RandomState(checked)
+    person = (random.rand(1000) < accuracy).astype(float)
+    judge, drawn = np.where(random.rand(1000) < 0.1, 1 - person, person), np.arange(1000) < checked
+    outcomes = Outcomes.of(corrected_outcomes(judge, person * drawn, drawn * 1.0), np.arange(1000))
+    found = outcomes.mean(outcomes.correct).estimate()
+    arrays = person[drawn], judge[drawn], judge[~drawn]
+    assert found.value == pytest.approx(ppi_mean_pointestimate(*arrays)[0], abs=1e-9)
+    expected = np.ravel(ppi_mean_ci(*arrays, alpha=0.05))
+    assert found.interval == pytest.approx(tuple(expected), abs=0.008)

@@ -132,7 +132,8 @@ def sweep(model, right_up_to, **more):
 
 def test_the_trend_of_ece_by_hand(study, tmp_path):
     imported(study, tmp_path, sweep("a", 8))
-    [trend] = study.report().to_json()["trends"]
+    trend, gap = study.report().to_json()["trends"]
+    assert (gap["figure"], gap["slope"], gap["items"]) == ("overconfidence", pytest.approx(0.1), 10)
     assert (trend["slope"], trend["intercept"], trend["r_squared"]) == pytest.approx((0.1, 0.1, 1))
     assert trend["slope_ci"][0] < 0.1 < trend["slope_ci"][1]
 

@@ -164,12 +164,10 @@ def test_exact_matching_is_a_final_rule_that_stays_until_it_is_withdrawn(study, 
     assert len(script.requests) == 4
 
 
-def test_new_ids_cost_no_answers_and_a_reworded_question_is_pointed_out(study, script, tmp_path):
+def test_new_ids_cost_no_answers(study, script, tmp_path):
     dataset = pets(tmp_path)
     study.run(design(), [dataset])
     numbered = replace(
         dataset, items=[replace(item, name=item.image.name) for item in dataset.items]
     )
     assert study.run(design(), [numbered]).answered == 0
-    [note] = study.plan(design(), [pets(tmp_path, question="What animal?")]).notes
-    assert "2 other items" in note

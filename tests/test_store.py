@@ -40,7 +40,7 @@ def test_a_file_that_is_not_ours_is_refused_untouched(tmp_path, kind):
 
 def test_a_later_step_upgrades_the_file_and_keeps_its_answers(study, script, tmp_path, monkeypatch):
     study.run(design(), [pets(tmp_path)])
-    step = lambda db: db.execute("ALTER TABLE answers ADD COLUMN later")  # noqa: E731
+    step = "ALTER TABLE answers ADD COLUMN later"
     monkeypatch.setattr(migrations, "STEPS", [*migrations.STEPS, step])
     with Study(study.path) as upgraded:
         assert len(upgraded.answer_ids()) == 4
@@ -48,12 +48,9 @@ def test_a_later_step_upgrades_the_file_and_keeps_its_answers(study, script, tmp
 
 
 def test_a_step_that_fails_changes_nothing(study, monkeypatch):
-    def step(db):
-        db.execute("DROP VIEW results")
-        raise RuntimeError
-
+    step = "DROP VIEW results; NOT SQL"
     monkeypatch.setattr(migrations, "STEPS", [*migrations.STEPS, step])
-    with pytest.raises(RuntimeError):
+    with pytest.raises(sqlite3.OperationalError):
         Study(study.path)
     assert execute(study.path, "SELECT count(*) FROM results") == [(0,)]
 
@@ -89,7 +86,7 @@ def test_a_person_outranks_a_judge_and_a_judge_a_rule(study, script, tmp_path):
     assert study.desk.undo() == 1
     assert standing() == ("incorrect", "judge")
     assert study.desk.undo() is None
-    assert execute(study.path, "SELECT count(*) FROM grades") == [(4,)]
+    assert execute(study.path, "SELECT count(*) FROM grades") == [(3,)]
 
 
 def test_undo_leaves_other_peoples_grades(study, script, tmp_path):

@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from askance.engine import AskanceError, Dataset, Design, Item, Task
-from askance.engine.datasets.loading import load_choice
-from askance.engine.design.design import PATH_FIELDS, checked
-from askance.engine.design.options import DEFAULT_MODEL, DatasetChoice
+from askance.engine.design.design import DEFAULT_IMAGE_SIZE, PATH_FIELDS, checked
+from askance.engine.design.options import DEFAULT_MODEL, DatasetChoice, ModelChoice
 from askance.engine.images.conditions import DEFAULT_CORRUPTIONS
 
 _DESIGNED = ("corruptions", "severities", "models", "masks", "decoders")
@@ -45,6 +45,17 @@ class Choices:
     task: Task = "open"
     base_url: str = ""
     max_cost: float | None = None
+    carried: dict[str, Any] = field(default_factory=dict)
+    """The latest run's other settings, which have no place in the app. They keep its trials."""
+    carried_models: list[ModelChoice] = field(default_factory=list)
+
+    @property
+    def image_size(self) -> int:
+        return int(self.carried.get("image_size", DEFAULT_IMAGE_SIZE))
+
+    @property
+    def seed(self) -> int:
+        return int(self.carried.get("seed", 0))
 
     @property
     def needs_server(self) -> bool:
@@ -71,9 +82,16 @@ class Choices:
         return replace(self.dataset, items=[item]).asking(self.question, self.task).items[0]
 
     def design(self, **changes: Any) -> Design:
-        fields = {name: getattr(self, name) for name in (*_DESIGNED, "max_cost")}
+        fields = self.carried | {name: getattr(self, name) for name in (*_DESIGNED, "max_cost")}
         server = {"base_url": self.base_url.strip() or None} if self.needs_server else {}
-        return checked(Design, fields | server | changes)
+        fields |= server | changes
+        models = [each for name in fields["models"] for each in self._with_options(name)]
+        return checked(Design, fields | {"models": models})
+
+    def _with_options(self, name: str) -> list[ModelChoice | str]:
+        typed = {"base_url": None, "url_from_file": None} if self.base_url.strip() else {}
+        carried = [each for each in self.carried_models if each.name == name]
+        return [each.model_copy(update=typed) for each in carried] or [name]
 
     def as_study_file(self) -> Design:
         from askance.engine.design.saving import ids_of
@@ -89,6 +107,7 @@ class Choices:
         return {name: getattr(self, name) for name in (*_DESIGNED, "question", "task")} | {
             # A URL can carry a password, which must not be left in a file.
             "base_url": "" if set(self.base_url) & set("@?") else self.base_url,
+            "saved": datetime.now(UTC).isoformat(),
             "origin": absolute(self.origin),
             "items": len(self.dataset.items),
             "ticked": sorted(self.ticked),
@@ -120,19 +139,3 @@ def absolute(origin: DatasetChoice) -> dict[str, Any]:
         else value
         for name, value in origin.model_dump(exclude_none=True).items()
     }
-
-
-def opening_choices(given: dict[str, Any], state: dict[str, Any]) -> Choices:
-    """The data set that was named, or else the last one if it is still there, or the demo set."""
-    choices = None
-    if not any(given.values()):
-        with suppress(AskanceError, KeyError):
-            origin = checked(DatasetChoice, state["origin"])
-            choices = Choices(load_choice(origin, seed=0), origin)
-    if choices is None:
-        origin = checked(DatasetChoice, given)
-        choices = Choices(load_choice(origin, seed=0), origin)
-    choices.restore(state)
-    if given["path"]:
-        choices.place.stored_cursor = None
-    return choices

@@ -34,10 +34,6 @@ def graded(widget: Widget, study: Study, answer: Answer, verdict: Verdict) -> bo
     return True
 
 
-def stands_already(answer: Answer, verdict: Verdict) -> bool:
-    return (answer.verdict, answer.graded_by) == (verdict, "person")
-
-
 def undone(widget: Widget, study: Study) -> int | None:
     """The id of the answer whose grade was withdrawn."""
     try:

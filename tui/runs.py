@@ -87,8 +87,10 @@ class Runs:
     async def _approve(self, order: Order, plan: Plan) -> bool:
         plan.check_ready()
         self._warn([*plan.notes, *(f"Skipped {problem}" for problem in plan.skipped)])
-        if plan.spends and not await self._app.push_screen_wait(ConfirmScreen(plan.describe())):
-            return False
+        if plan.spends:
+            screen = ConfirmScreen("Send these requests?", "send", plan.describe())
+            if not await self._app.push_screen_wait(screen):
+                return False
         order.on_start()
         return True
 
@@ -101,6 +103,8 @@ class Runs:
         self._warn([*problems, *(f"Skipped {problem}" for problem in progress.skipped)])
         left = f" Start again for the other {progress.remaining:,}." if progress.remaining else ""
         news = f"{counted(progress.answered, 'new answer')}.{left}"
+        if removed := run.removed_answers():
+            news += f" {removed:,} were removed earlier, and stay out of the figures."
         if progress.submitted:
             news += f" {progress.submitted:,} wait in batch jobs, which `askance jobs` collects."
         if not self._paused:

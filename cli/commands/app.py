@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 def app(
     path: Annotated[
         str | None,
-        Argument(
-            help="`demo`, an image, a folder or a data set.  [default: the last one, or demo]"
-        ),
+        Argument(help="`demo`, an image, a folder or a data set.  [default: the latest, or demo]"),
     ] = None,
     db: options.Db = options.DEFAULT_DB,
     benchmark: options.Benchmark = None,
@@ -43,15 +41,16 @@ def app(
 
     def open_study() -> "tuple[Study, Choices]":
         from askance.engine import Study
-        from askance.tui.choices import opening_choices
+        from askance.tui.opening import opening_choices
 
         official = {"benchmark": benchmark, "synonyms": synonyms, "data": data, "images": images}
-        choices = opening_choices({"path": path, **official}, state)
-        choices.base_url, choices.max_cost = base_url or choices.base_url, max_cost
-        study = closing.enter_context(Study(db))
-        if not (path or state) and study.has_answers():
-            choices.place.stored_cursor = 0
-        return study, choices
+        dataset = {"path": path, **official}
+        # A mistake in the data set must not leave an empty study behind.
+        study = closing.enter_context(Study(db)) if db.exists() else None
+        choices = opening_choices(dataset, state, study)
+        choices.base_url = base_url or choices.base_url
+        choices.max_cost = choices.max_cost if max_cost is None else max_cost
+        return study or closing.enter_context(Study(db)), choices
 
     with ExitStack() as closing:
         with sole_writer():

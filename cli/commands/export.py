@@ -22,8 +22,9 @@ def export(
     output: Annotated[
         Path | None, Option("--output", "-o", help="[default: standard output]")
     ] = None,
+    where: options.Where = "",
 ) -> None:
-    """One row for each answer."""
+    """One row for each answer that the figures rest on. --where is:any gives all."""
     from askance.cli.output import tell
     from askance.cli.publishing import write_benchmark_files
     from askance.engine import Study
@@ -33,15 +34,17 @@ def export(
 
     chosen = (format or format_of(output)).lower()
     with Study(db, create=False) as study:
+        for remark in study.select(where).remarks():
+            tell(remark)
         if chosen in BENCHMARKS:
-            write_benchmark_files(study, chosen, output)
+            write_benchmark_files(study, chosen, output, where)
         elif output:
-            written = study.export(output, chosen)
+            written = study.export(output, chosen, where)
             tell(f"Wrote {counted(written, 'answer')} to {output}.")
         elif sys.stdout.isatty():
-            write_rows(study.rows(), shown := io.StringIO(), chosen)
+            write_rows(study.rows(where), shown := io.StringIO(), chosen)
             print(printable(shown.getvalue()), end="")
         else:
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(encoding="utf-8", newline="")
-            write_rows(study.rows(), sys.stdout, chosen)
+            write_rows(study.rows(where), sys.stdout, chosen)

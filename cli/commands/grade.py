@@ -18,6 +18,7 @@ def grade(
     second_opinion: Annotated[
         bool, Option("--second-opinion", help="Grade what other people have graded.")
     ] = False,
+    where: options.Where = "",
     graphics: options.Graphics = None,
 ) -> int:
     """Open the grading queue. One key grades, saves and advances."""
@@ -27,8 +28,9 @@ def grade(
 
     if spot_check and second_opinion:
         raise BadParameter("Choose --spot-check or --second-opinion, not both.")
-    pile = Pile("judge" if spot_check else "person" if second_opinion else None, spot_check)
+    pile = Pile("judge" if spot_check else "person" if second_opinion else None, spot_check, where)
     with Study(db, create=False, grader=grader) as study:
+        study.select(where)  # A mistake in it is told before the screen opens.
         graphics = prepare_terminal(graphics)
 
         from askance.tui.grading_app import GradingApp

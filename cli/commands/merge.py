@@ -37,12 +37,15 @@ def merge(
             if merged.unlike_items:
                 items = counted(merged.unlike_items, "item")
                 tell(f"{items} had other references or labels in {path}. Those of {db} hold.")
+            if merged.removed_there:
+                answers = counted(merged.removed_there, "answer")
+                tell(f"{path} has removed {answers} that {db} has not. Here they still count.")
         disputed = study.disagreements()
     cells: Cells = {
         "image": lambda each: each.answer.item.image,
         "question": lambda each: each.answer.item.question[:40],
         "answer": lambda each: each.answer.reading.answer[:30],
-        "grades": lambda each: ", ".join(f"{g.name}: {v}" for g, v in each.verdicts.items()),
+        "grades": lambda each: ", ".join(f"{name}: {said}" for name, said in each.verdicts),
         "stands": lambda each: str(each.answer.verdict),
     }
     if shown := disputed[:_MOST_SHOWN]:

@@ -18,6 +18,7 @@ def report(
             "question."
         ),
     ] = None,
+    where: options.Where = "",
     compare: Annotated[
         str | None, Option(help="Paired differences by model, prompt, mask, decoder or confidence.")
     ] = None,
@@ -47,7 +48,7 @@ def report(
     if html:
         check_target(html, db)
     with Study(db, create=False) as study:
-        table = study.table()
+        table = study.table(where)
         summary = build_report(table, view)
         for remark in remarks(summary):
             tell(remark)
@@ -60,6 +61,11 @@ def report(
     elif not html and not figures:
         print_sheets(sheets(summary))
     if not table.items:
-        tell(f"{db} has no answers yet. Start with `askance run`.")
+        is_empty = not where and not table.selection.left_out
+        tell(
+            f"{db} has no answers yet. Start with `askance run`."
+            if is_empty
+            else "No answer is selected."
+        )
     elif not graded_only and any(group.ungraded for group in summary.calibration):
         tell("Grade the rest with `askance grade`, or pass --graded-only for partial figures.")

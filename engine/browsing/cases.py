@@ -4,10 +4,11 @@ import numpy as np
 
 from askance.engine.design.options import CALIBRATED_TASKS
 from askance.engine.metrics.calibration import bin_numbers
-from askance.engine.report.grouping import split
-from askance.engine.report.groups import CalibrationGroup, Group, usable, with_confidence
+from askance.engine.report.grades import usable
+from askance.engine.report.groups import CalibrationGroup, Group, with_confidence
 from askance.engine.report.hallucination import HallucinationGroup, section_rows
 from askance.engine.report.report import View
+from askance.engine.report.sharing import points_of
 from askance.engine.report.table import Rows, Table
 
 
@@ -49,4 +50,4 @@ def _members(table: Table, view: View, group: Group) -> Rows:
         key |= {} if view.source else {"confidence_source": group.confidence_source}
     else:
         rows = table.where(lambda item: item.task == "count")
-    return next(members for own, members in split(table, rows, list(key)) if own == key)
+    return next(point.rows for point in points_of(table, rows, list(key)) if point.key == key)

@@ -17,6 +17,8 @@ class Item:
     name: str = ""
     """The item's id in its data set, if it has one."""
     labels: Labels = field(default_factory=dict, hash=False)
+    votes: bool = False
+    """Whether the references are people's votes, as in VQA, and not each right by itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,10 @@ class Dataset:
     """For captions whose objects are known."""
     by_image: bool = False
     """Whether a sample takes whole images, as a benchmark's balance of yes and no needs."""
+    typed: bool = False
+    """Whether its one question was given by the user, in place of the set's own."""
+    location: str | None = None
+    """The absolute path that it was read from."""
 
     @property
     def places(self) -> Sequence[int]:
@@ -65,4 +71,4 @@ class Dataset:
                 items[item.image.name] = replace(item, question=question.strip())
         places = {name: place for place, name in enumerate(items)}
         chosen = sorted({places[item.image.name] for item in self.chosen_items})
-        return replace(self, items=list(items.values()), chosen=chosen)
+        return replace(self, items=list(items.values()), chosen=chosen, typed=True)

@@ -80,7 +80,9 @@ def load_choice(choice: DatasetChoice, seed: int) -> Dataset:
         dataset = replace(dataset, chosen=places)
     if choice.limit:
         dataset = dataset.sample(choice.limit, seed)
-    return replace(dataset, name=choice.name or dataset.name, final_rule=choice.final_rule)
+    location = None if choice.path == "demo" else str(Path(choice.path).expanduser().resolve())
+    name = choice.name or dataset.name
+    return replace(dataset, name=name, final_rule=choice.final_rule, location=location)
 
 
 def _index_files(folder: Path) -> list[Path]:

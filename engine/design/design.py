@@ -176,7 +176,12 @@ def read_design(path: Path) -> Design:
         raise AskanceError(f"{path}: not UTF-8 text. Save it as UTF-8 TOML.") from error
     except (tomllib.TOMLDecodeError, AskanceError) as error:
         raise AskanceError(f"{path}: {error}") from error
-    datasets = tuple(_rooted(choice, path.parent) for choice in design.datasets)
+    return with_paths_from(design, path.parent)
+
+
+def with_paths_from(design: Design, folder: Path) -> Design:
+    """For a design from a file in that folder. A server that a file names gets no key."""
+    datasets = tuple(_rooted(choice, folder) for choice in design.datasets)
     models = tuple(
         model.model_copy(update={"url_from_file": model.base_url or design.base_url})
         for model in design.models

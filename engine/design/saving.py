@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
@@ -18,10 +19,19 @@ _ALWAYS_WRITTEN = ("corruptions", "severities", "masks", "decoders")
 def write_design(design: Design, target: Path) -> None:
     """Its paths are written as seen from the file, so that both can move together."""
     check_target(target, suffix=".toml")
-    fields = design.model_dump(mode="json", exclude_defaults=True)
+    with replacing(target) as path:
+        fields = design_fields(design, target.resolve().parent)
+        path.write_text(tomli_w.dumps(fields), encoding="utf-8")
+
+
+def design_fields(design: Design, folder: Path) -> dict[str, Any]:
+    """The fields of its TOML file, with paths as seen from the folder."""
+    fields = design.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     fields |= design.model_dump(mode="json", include=set(_ALWAYS_WRITTEN))
     fields["models"] = [
-        each.model_dump(mode="json", exclude_none=True) if each.given() else each.name
+        each.model_dump(mode="json", exclude_none=True, exclude={"url_from_file"})
+        if each.given() or each.revision
+        else each.name
         for each in design.models
     ]
     fields["datasets"] = [
@@ -31,10 +41,9 @@ def write_design(design: Design, target: Path) -> None:
         for name in PATH_FIELDS & dataset.keys():
             if dataset[name] != "demo":
                 path = Path(dataset[name]).expanduser().resolve()
-                relative = Path(os.path.relpath(path, target.resolve().parent)).as_posix()
+                relative = Path(os.path.relpath(path, folder)).as_posix()
                 dataset[name] = "./demo" if relative == "demo" else relative
-    with replacing(target) as path:
-        path.write_text(tomli_w.dumps(fields), encoding="utf-8")
+    return fields
 
 
 def ids_of(dataset: Dataset, places: list[int]) -> list[str]:

@@ -74,7 +74,8 @@ def _series(axes: Any, plot: Plot, series: Series, colour: str, marker: str, shi
         )
         return
     marked = marker if len(xs) <= _MOST_MARKERS else ""
-    axes.plot(xs, ys, color=colour, marker=marked, markersize=4, linewidth=1.3, label=label)
+    width = 1.3 if series.joined else 0
+    axes.plot(xs, ys, color=colour, marker=marked, markersize=4, linewidth=width, label=label)
     for x, point in zip(xs, series.points, strict=True):
         if point.span:
             axes.plot(

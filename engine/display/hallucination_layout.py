@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from askance.engine.display.notes import sharing_notes
 from askance.engine.display.sheet import (
+    MARKS_NOTE,
     MISSING,
     Cell,
     Cells,
@@ -49,14 +51,25 @@ def hallucination_sheets(groups: Sequence[HallucinationGroup]) -> Iterator[Sheet
     ordered = sorted(groups, key=lambda group: title_of(group.section))
     for title, run in groupby(ordered, lambda group: title_of(group.section)):
         members = list(run)
-        yield from score_sheets(title, [(g.key, g.section, g.scores) for g in members if g.scores])
+        lines = [(g.key, g.section, g.scores) for g in members if g.scores]
+        for place, sheet in enumerate(score_sheets(title, lines)):
+            if not place:
+                sheet.notes.extend(group_notes(members))
+            yield sheet
         apart = {name: count_of(name) for name in _APART}
+        apart["left out"] = lambda group: f"{group.sharing.left_out:,}"
         keys = [_key(group.key, group.section) for group in members]
         ended = make_sheet(
             f"{title}: how replies ended", members, keys, {"answers": count_of("answers")}, apart
         )
         if len(ended.headers) > ended.labels + 1 or not members[0].scores:
             yield ended
+
+
+def group_notes(groups: Sequence[HallucinationGroup]) -> Iterator[str]:
+    if any(group.judged for group in groups):
+        yield "Rows that rest on a judge model's grades have no interval."
+    yield from sharing_notes(groups)
 
 
 def score_sheets(title: str, lines: Sequence[Line], *, brief: bool = False) -> Iterator[Sheet]:
@@ -117,7 +130,9 @@ def comparison_sheets(pairs: Sequence[HallucinationComparison]) -> Iterator[Shee
             sides_key(pair.first, pair.second) | _key(pair.key, pair.section) for pair in members
         ]
         notes = ["The second minus the first, in points, on trials that both have scored."]
-        notes += ["p is Wilcoxon's signed-rank test over images."] * bool(members[0].wilcoxon_p)
+        notes.append(MARKS_NOTE)
+        if members[0].wilcoxon_p:
+            notes.append("p is Wilcoxon's signed-rank test over images, for that one test alone.")
         yield make_sheet(f"Paired differences: {title}", members, keys, cells, {}, notes)
 
 

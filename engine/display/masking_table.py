@@ -18,6 +18,7 @@ _TIMES = ("s/caption", "s/question", "s/map")
 _OF_ONE_BENCHMARK = ("dataset", "prompt", "question")
 _NOTES = [
     "Percentages, on trials that both sides have scored; length is in tokens. Change is relative.",
+    "A change may be chance: the paired differences below have its interval.",
     "Seconds are a reply's share of its batch, over both sides, without the image and prompt.",
 ]
 
@@ -63,7 +64,11 @@ def _lines(pairs: list[HallucinationComparison], ignored: Sequence[str]) -> list
     lines: dict[object, Line] = {}
     filled = set[object]()
     for pair in sorted(pairs, key=lambda pair: pair.section.split != "captions"):
-        key = {k: v for k, v in (pair.second | pair.key).items() if k not in (*ignored, "mask")}
+        key = {
+            k: v
+            for k, v in (pair.second | pair.key).items()
+            if k not in (*ignored, "mask", "input_size")
+        }
         if not ignored:
             key["vocabulary"] = pair.section.vocabulary
         identity = pair.second["mask"], *sorted(key.items())

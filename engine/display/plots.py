@@ -47,6 +47,7 @@ class Series:
     label: str
     points: list[Point]
     fit: Guide | None = None
+    joined: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +95,7 @@ def overview(curves: Curves) -> list[tuple[str, list[Plot]]]:
     """The paper's rows of plots: one figure, a plot for each corruption, a line for each model."""
     rows = defaultdict[str, list[Plot]](list)
     for (dataset, corruption), rivals in _rivals(curves.calibration):
-        errors = [_series(curve, name, lambda g: g.ece, fitted=True) for name, curve in rivals]
+        errors = [_series(curve, name, lambda g: g.ece, fitted="ece") for name, curve in rivals]
         refusals = [_series(curve, name, _refused) for name, curve in rivals]
         rows[f"Calibration error{dataset}"].append(
             Plot(corruption, "severity", "ECE", SEVERITIES, errors)
@@ -135,11 +136,9 @@ def _rivals(
         places[dataset, one_line(curve.key.get("corruption", "all corruptions"))].append(curve)
     for place, rivals in places.items():
         _, varying = describe_keys([curve_key(curve) for curve in rivals])
-        labels = varying or {"model": [one_line(rivals[0].key.get("model", "all models"))]}
-        names = [
-            " · ".join(cell.rpartition("/")[2] for cell in cells)
-            for cells in zip(*labels.values(), strict=True)
-        ]
+        if "model" in varying or not varying:
+            varying["model"] = [one_line(curve.model) for curve in rivals]
+        names = [" · ".join(filter(None, cells)) for cells in zip(*varying.values(), strict=True)]
         yield place, list(zip(names, rivals, strict=True))
 
 
@@ -154,14 +153,16 @@ def _series(
     figure: Callable[[Any], Estimate],
     *,
     spans: bool = True,
-    fitted: bool = False,
+    fitted: str = "",
 ) -> Series:
     estimates = zip(curve.severities, map(figure, curve.points), strict=True)
     points = [
         Point(level, each.value, each.interval if spans else None) for level, each in estimates
     ]
-    line = curve.line
-    if not (fitted and line and line.slope.value is not None):
+    if not curve.is_shared:
+        return Series(f"{label} (other items at each severity)", points, joined=False)
+    line = curve.lines.get(fitted)
+    if not (line and line.slope.value is not None):
         return Series(label, points)
     name = "fit" if line.r_squared is None else f"R² {line.r_squared:.2f}"
     return Series(
@@ -172,7 +173,7 @@ def _series(
 
 
 def _coverage(curve: Curve[Any], label: str) -> Series:
-    return _series(curve, label, lambda group: group.coverage, fitted=True)
+    return _series(curve, label, lambda group: group.coverage, fitted="coverage")
 
 
 def _coverage_plot(title: str, series: list[Series]) -> Plot:
@@ -209,7 +210,7 @@ def _by_severity(curve: Curve[CalibrationGroup]) -> Plot:
 
 def _error(curve: Curve[CalibrationGroup]) -> Plot:
     series = [
-        _series(curve, "ECE", lambda group: group.ece, fitted=True),
+        _series(curve, "ECE", lambda group: group.ece, fitted="ece"),
         _series(curve, "recalibrated", lambda group: group.recalibrated_ece, spans=False),
         _series(curve, "floor", lambda group: Estimate(group.ece_floor)),
     ]

@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from askance.engine.metrics.bootstrap import Estimate
+from askance.engine.metrics.bootstrap import Difference, Estimate
 from askance.engine.report.grouping import Key
 from askance.engine.text import one_line, percent
 
 MISSING = percent(None)
+MARKS_NOTE = (
+    "* differs from 0 after allowing for all the tests in this table. Each interval is 95% alone."
+)
 
 Cell = Callable[[Any], str]
 Cells = dict[str, Cell]
@@ -34,7 +37,8 @@ def shown(estimate: Estimate, form: str = ".0f", scale: float = 100, unit: str =
     if estimate.interval is None:
         return value + unit
     low, high = (f"{end * scale:z{digits}}" for end in estimate.interval)
-    return f"{value}{unit} [{low}, {high}]"
+    mark = "*" if isinstance(estimate, Difference) and estimate.significant else ""
+    return f"{mark}{value}{unit} [{low}, {high}]"
 
 
 def count_of(name: str) -> Cell:

@@ -29,7 +29,7 @@ def benchmark_files(store: Store, table: Table, benchmark: str) -> Iterator[tupl
     _, varying = describe_keys([key for key, _ in groups])
     for place, (_, group) in enumerate(groups):
         named = [
-            cells[place].rpartition("/")[2]
+            table.short_models.get(cells[place], cells[place])
             for name, cells in varying.items()
             if name in SERIES_FIELDS
         ]

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from askance.engine.errors import unknown
 from askance.engine.files import check_target, replacing
 from askance.store.file import Store
+from askance.store.search import Where
 
 FORMATS = ("csv", "jsonl")
 COLUMNS = (
@@ -22,6 +23,7 @@ COLUMNS = (
     *("masked_fraction", "uncertainty", "mask_seconds"),
     *("error", "model_version", "cost", "seconds", "created"),
     *("final_rule", "confidence_source", "image_size", "settings", "source", "item_id", "trial"),
+    *("status", "origin", "votes", "display_name"),
 )
 
 # A spreadsheet runs a cell that starts like this. A leading quote is guarded too, so it reverses.
@@ -29,15 +31,16 @@ _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 _JSON = json.JSONEncoder(ensure_ascii=False)
 
 
-def export_rows(store: Store) -> Iterator[dict[str, Any]]:
+def export_rows(store: Store, where: Where) -> Iterator[dict[str, Any]]:
     written = {None}
-    for row in store.answers.results():
+    for row in store.answers.results(where):
         # A vocabulary is long, so only the first row that uses it carries it.
         key = row["labels"].get("vocabulary")
         vocabulary = None if key in written else store.catalog.vocabulary(key)
         row["vocabulary"] = vocabulary and asdict(vocabulary)
         written.add(key)
         row["interval"] = None if row["low"] is None else [row["low"], row["high"]]
+        row["votes"] = bool(row["votes"])
         yield {name: row[name] for name in COLUMNS}
 
 
@@ -45,13 +48,13 @@ def format_of(target: Path | None) -> str:
     return "jsonl" if target and target.suffix.lower() == ".jsonl" else "csv"
 
 
-def write_export(store: Store, target: Path, format: str | None) -> int:
+def write_export(store: Store, target: Path, format: str | None, where: Where) -> int:
     check_target(target, store.path)
     format = format or format_of(target)
     # Without the byte-order mark Excel misreads UTF-8.
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
     with replacing(target) as path, path.open("w", encoding=encoding, newline="") as file:
-        return write_rows(export_rows(store), file, format)
+        return write_rows(export_rows(store, where), file, format)
 
 
 def write_rows(rows: Iterable[dict[str, Any]], file: TextIO, format: str) -> int:

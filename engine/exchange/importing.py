@@ -12,6 +12,7 @@ from typing import TypeVar, get_args
 from askance.engine.datasets.columns import file_image
 from askance.engine.errors import AskanceError, ImageError
 from askance.engine.exchange.export import COLUMNS, unguarded
+from askance.engine.exchange.import_run import ImportRun
 from askance.engine.exchange.rows import TEXT, ImportedRow, check_row, read_row
 from askance.engine.grading.references import put_item
 from askance.engine.grading.rules import case_of
@@ -19,7 +20,7 @@ from askance.engine.hallucination.answers import ruling_text
 from askance.engine.images.gallery import Gallery
 from askance.engine.images.reading import source_hash
 from askance.engine.monitor import Monitor
-from askance.engine.planning.trials import trial_key
+from askance.engine.planning.keys import trial_key
 from askance.engine.records_file import TABLE_SUFFIXES, Record, naming, read_records
 from askance.engine.text import storable
 from askance.store import answers
@@ -60,7 +61,7 @@ def import_answers(path: Path, store: Store, gallery: Gallery, monitor: Monitor)
     store.answers.check_room(total, path)
     if not total:
         raise AskanceError(f"{path} has no rows.")
-    importer = _Importer(path.parent, store, gallery)
+    importer = _Importer(path, store, gallery)
     rows = _each(path, partial(read_row, dataset=storable(path.stem)))
     while block := list(islice(rows, _ROWS_IN_A_TRANSACTION)):
         monitor.report("Importing", (importer.counts.answers + importer.counts.known) / total)
@@ -80,9 +81,10 @@ def _each(path: Path, read: Callable[[Record], T]) -> Iterator[T]:
 
 
 class _Importer:
-    def __init__(self, folder: Path, store: Store, gallery: Gallery) -> None:
+    def __init__(self, path: Path, store: Store, gallery: Gallery) -> None:
         self.counts = Imported()
-        self._folder = folder
+        self._folder = path.parent
+        self._run = ImportRun(path, store)
         self._store = store
         self._gallery = gallery
         self._sources: dict[str, str] = {}
@@ -96,6 +98,7 @@ class _Importer:
         sources = [self._source(row.answer.item) for row in rows]
         with self._store.transaction():
             placed = list(map(self._add, rows, sources))
+            self._run.save()
         for answer in placed:
             self._keep_image(answer.item, answer.setup.image_size)
 
@@ -178,9 +181,16 @@ class _Importer:
         if answer.setup.id not in self._setups:
             self._setups.add(answer.setup.id)
             store.catalog.add_setup(answer.setup)
-        answer_id = store.answers.add(answer, case := case_of(answer))
+            if row.display_name:
+                store.names.set_display_name("model", answer.setup.model, row.display_name)
+        run_id = None if row.status == "explored" else self._run.number_for(answer)
+        answer_id = store.answers.add(answer, case := case_of(answer), run_id)
         assert answer_id is not None  # The trial was free, and this transaction holds the lock.
         self.counts.answers += 1
+        if row.status == "removed":
+            store.removal.remove([answer_id], [])
+        elif row.status == "superseded":
+            store.runs.set_superseded([answer.item.id], True)
         if case and row.verdict:
             self._grade_new(store.answers.get(answer_id), case, row.verdict, row.grader)
         return answer_id

@@ -9,7 +9,7 @@ from askance.engine.grading.rules import case_of
 from askance.engine.images.picture import Picture
 from askance.store.file import Store
 from askance.store.merging import Merging
-from askance.store.records import Answer, Case, Grader, Verdict
+from askance.store.records import Answer, Case, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,12 +21,15 @@ class Merged:
     """Trials that the two files answered differently. This study's answer stays."""
     unlike_items: int
     """Items with other references or labels there. This study's stay."""
+    removed_there: int
+    """Answers that only the other file has removed. Here they stay in the figures."""
 
 
 @dataclass(frozen=True, slots=True)
 class Disagreement:
     answer: Answer
-    verdicts: dict[Grader, Verdict]
+    verdicts: list[tuple[str, Verdict]]
+    """By grader. One name comes twice if it graded two copies differently."""
 
 
 def merge_study(store: Store, path: Path) -> Merged:
@@ -40,6 +43,7 @@ def merge_study(store: Store, path: Path) -> Merged:
         store.answers.check_room(new := merging.new_answers(), path)
         unlike = merging.unlike_replies(), merging.unlike_items()
         merging.copy_answers()
+        merging.copy_runs()
         for here, there in merging.copied_to_unlike_items():
             answer, original = store.answers.get(here), other.answers.get(there)
             case, usual = case_of(answer), case_of(original)
@@ -52,7 +56,7 @@ def merge_study(store: Store, path: Path) -> Merged:
                 store.grades.file_under(corrected.id, case_of(corrected))
         merging.copy_jobs()
         logs = merging.copy_grades(), merging.copy_remarks()
-        return Merged(new, *logs, *unlike)
+        return Merged(new, *logs, *unlike, merging.removed_only_there())
 
 
 def _check_pixels(merging: Merging, path: Path) -> None:
@@ -67,7 +71,7 @@ def _check_pixels(merging: Merging, path: Path) -> None:
 
 def disagreements(store: Store) -> list[Disagreement]:
     """The cases on which people differ."""
-    found: dict[int, dict[Grader, Verdict]] = {}
+    found: dict[int, list[tuple[str, Verdict]]] = {}
     for answer_id, name, verdict in store.grades.disputes():
-        found.setdefault(answer_id, {})[Grader("person", name)] = verdict
+        found.setdefault(answer_id, []).append((name, verdict))
     return [Disagreement(store.answers.get(key), verdicts) for key, verdicts in found.items()]

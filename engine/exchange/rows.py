@@ -20,7 +20,7 @@ from askance.engine.datasets.columns import (
 from askance.engine.design.design import DEFAULT_IMAGE_SIZE, MAX_IMAGE_SIZE
 from askance.engine.errors import AskanceError, unknown
 from askance.engine.hallucination.marks import Ruling
-from askance.engine.planning.trials import setup_id, trial_key
+from askance.engine.planning.keys import setup_id, trial_key
 from askance.engine.records_file import Record, bounded, column_name
 from askance.engine.replies.reader import read_follow_up, read_reply
 from askance.engine.text import storable
@@ -33,9 +33,11 @@ from askance.store.records import (
     Interval,
     Labels,
     NewAnswer,
+    Origin,
     Outcome,
     Reading,
     Setup,
+    Status,
     StoredItem,
     Task,
     Verdict,
@@ -62,6 +64,8 @@ class ImportedRow:
     note: str
     rulings: list[tuple[int, Ruling | None]]
     vocabulary: Vocabulary | None
+    status: Status
+    display_name: str
 
 
 def check_row(record: Record) -> None:
@@ -98,6 +102,8 @@ def read_row(record: Record, dataset: str, read_text: TextReader = read_reply) -
         references=references,
         final_rule=_word(record, "final_rule", get_args(FinalRule)) or "queue",
         labels=_labels(record, task, references),
+        origin=(exported and _word(record, "origin", get_args(Origin))) or "import",
+        votes=_votes(record, references),
     )
     answer = NewAnswer(
         trial=trial if exported else "",
@@ -127,7 +133,15 @@ def read_row(record: Record, dataset: str, read_text: TextReader = read_reply) -
         record.text("note"),
         _shaped(record, "rulings", _RULINGS) or [],
         _shaped(record, "vocabulary", _VOCABULARY),
+        (exported and _word(record, "status", get_args(Status))) or "counted",
+        record.text("display_name"),
     )
+
+
+def _votes(record: Record, references: tuple[str, ...]) -> bool:
+    """Where the row does not say, only votes would repeat themselves."""
+    written = _word(record, "votes", ("true", "false"))
+    return written == "true" if written else len(references) == 10 > len(set(references))
 
 
 def _reading(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from askance.engine.browsing.search import read_query, where_of
 from askance.engine.errors import AskanceError
 from askance.engine.grading.rules import case_of
 from askance.engine.hallucination.answers import ruling_text
@@ -25,6 +26,8 @@ class Pile:
     """Cases that a judge, or another person, has graded."""
     size: int | None = None
     """A random sample of this many."""
+    where: str = ""
+    """Only the answers that match, in the search language."""
 
 
 class Desk:
@@ -79,15 +82,22 @@ class Desk:
 
     def queue(self, pile: Pile) -> list[int]:
         """One answer's id for each case, with an item's cases together."""
-        queues = self._store.queues
-        ids = (
-            queues.graded_by_others(pile.recheck, self.grader)
-            if pile.recheck
-            else queues.ungraded()
-        )
-        if pile.size is None or pile.size >= len(ids):
+        store = self._store
+        where = where_of(store, read_query(pile.where).among("counted", "explored"))
+        if not pile.recheck:
+            return store.queues.ungraded(where)
+        ids = store.queues.graded_by_others(pile.recheck, self.grader, where)
+        if pile.size is None:
             return ids
-        return [ids[place] for place in sorted(random.Random(0).sample(range(len(ids)), pile.size))]
+        # In the order drawn, so that a spot check that is left half way is still a random sample.
+        drawn = random.Random(0).sample(ids, min(pile.size, len(ids)))
+        store.grades.record_spot_check(ids, drawn)
+        return drawn
+
+    def stands_already(self, answer: Answer, verdict: Verdict) -> bool:
+        """Whether the grade would change nothing, not even settle a dispute."""
+        agrees = (answer.verdict, answer.graded_by) == (verdict, "person")
+        return agrees and not self._store.grades.is_disputed(str(answer.case_key))
 
     def still_waits(self, answer: Answer, pile: Pile) -> bool:
         if answer.case_key is None:

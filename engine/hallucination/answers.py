@@ -8,6 +8,7 @@ from askance.engine.hallucination.marks import Ruling, Rulings
 from askance.engine.hallucination.yes_no import read_yes_no
 from askance.store.file import Store
 from askance.store.records import Answer, GraderKind, Outcome, StoredItem, Verdict
+from askance.store.search import Where
 
 _OTHER = {"yes": "no", "no": "yes"}
 
@@ -22,8 +23,8 @@ class AnswerMarker:
         reply = answer.text, reading.answer, reading.outcome, answer.verdict, answer.graded_by
         return self._mark(answer.item, *reply, self.rulings(answer))
 
-    def all(self, items: dict[str, StoredItem]) -> dict[int, Marked]:
-        """By answer id, for every answer that belongs to a benchmark."""
+    def all(self, items: dict[str, StoredItem], where: Where) -> dict[int, Marked]:
+        """By answer id, for every matching answer that belongs to a benchmark."""
         if not any(item.labels for item in items.values()):
             return {}
         remarks = defaultdict[int, list[str]](list)
@@ -31,7 +32,7 @@ class AnswerMarker:
             remarks[answer_id].append(text)
         names = ("id", "item_id", "text", "answer", "outcome", "verdict", "graded_by")
         marked = {}
-        for answer_id, item_id, *reply in self._store.answers.columns(names):
+        for answer_id, item_id, *reply in self._store.answers.columns(names, where):
             item = items.get(item_id)
             reply.append(standing(remarks.get(answer_id, [])))
             if item and (found := self._mark(item, *reply)):

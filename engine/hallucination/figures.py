@@ -1,8 +1,9 @@
 """From marked replies to a benchmark's figures, with intervals."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
@@ -10,17 +11,21 @@ from askance.engine.hallucination.amber import amber_figures, amber_score
 from askance.engine.hallucination.marking import Formulas, Marked, Section
 from askance.engine.hallucination.marks import Marks
 from askance.engine.hallucination.yes_no import yes_no_figures
-from askance.engine.metrics.bootstrap import Clusters, Codes, Estimate, Floats, proportion
+from askance.engine.metrics.bootstrap import (
+    UNIT,
+    Clusters,
+    Codes,
+    Estimate,
+    Floats,
+    Resampled,
+    observed_span,
+    share,
+)
 
 Figures = dict[str, Estimate]
 _MOST_INVENTED = 10
 # Shares of replies, which have Wilson's interval to fall back on.
-_SHARES = {
-    "chair_s": "hallucinating",
-    "hal": "hallucinating",
-    "accuracy": "right",
-    "yes_ratio": "yes",
-}
+_SHARES = ("chair_s", "hal", "accuracy", "yes_ratio")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,15 +80,35 @@ def overall_amber_score(
         return formulas(totals(marks, clusters[within & counted], part[0].official))
 
     chair = draws(amber_figures, captions, is_caption)["chair"]
-    return clusters.estimate(
-        amber_score(chair, draws(yes_no_figures, existence, ~is_caption)["f1"])
-    )
+    overall = amber_score(chair, draws(yes_no_figures, existence, ~is_caption)["f1"])
+    return clusters.figure(overall).estimate(UNIT)
+
+
+def resampled_figures(
+    formulas: Formulas, marks: Sequence[Marks], clusters: Clusters, like: Marks
+) -> dict[str, Resampled]:
+    lengths = _column(marks, "length") if "length" in like.counts else np.zeros(0)
+    return {
+        name: clusters.figure(draws, observed_span(lengths) if name == "length" else 1)
+        for name, draws in formulas(totals(marks, clusters, like)).items()
+    }
 
 
 def totals(marks: Sequence[Marks], clusters: Clusters, like: Marks) -> dict[str, Floats]:
     """Each count that `like` has, summed as observed and in each resample."""
     sums = np.hstack([clusters.sums(_column(marks, name)) for name in like.counts])
     return dict(zip(like.counts, clusters.resampled(sums).T, strict=True))
+
+
+def weighted_totals(marks: Sequence[Marks]) -> Callable[[Clusters, Floats], dict[str, Floats]]:
+    """Gives `totals` for any clusters and any weight on each reply."""
+    columns = {name: _column(marks, name) for name in marks[0].counts}
+
+    def weighted(clusters: Clusters, weights: Floats) -> dict[str, Floats]:
+        sums = np.hstack([clusters.sums(column * weights) for column in columns.values()])
+        return dict(zip(columns, clusters.resampled(sums).T, strict=True))
+
+    return weighted
 
 
 def _column(marks: Sequence[Marks], name: str) -> Floats:
@@ -93,8 +118,8 @@ def _column(marks: Sequence[Marks], name: str) -> Floats:
 def _estimates(formulas: Formulas, marks: Sequence[Marks], images: Codes, like: Marks) -> Figures:
     clusters = Clusters.of(images)
     return {
-        name: proportion(_column(marks, _SHARES[name]) > 0, images)
+        name: share(figure, clusters.image_count)
         if name in _SHARES
-        else clusters.estimate(draws)
-        for name, draws in formulas(totals(marks, clusters, like)).items()
+        else figure.estimate((0, inf) if name == "length" else UNIT)
+        for name, figure in resampled_figures(formulas, marks, clusters, like).items()
     }

@@ -57,10 +57,10 @@ def source_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def check_header(data: bytes, name: str, size: int) -> None:
-    """Refuse what can be refused without decoding."""
-    with _opened(data, name, size):
-        pass
+def check_header(data: bytes, name: str, size: int) -> tuple[int, int]:
+    """Refuse what can be refused without decoding. Returns the width and the height."""
+    with _opened(data, name, size) as image:
+        return image.size
 
 
 def read_picture(source: ImageSource, size: int) -> Picture:

@@ -56,7 +56,8 @@ def store_results(
         stored.freed += not outcome.replies and not outcome.error
         where = trial.trial, item, setup, trial.condition
         failed = NewAnswer(*where, "", Reading("failed"), error=outcome.error)
-        stored.answers += filter(None, [_keep(store, failed, prompt, earlier + outcome.replies)])
+        replies = earlier + outcome.replies
+        stored.answers += filter(None, [_keep(store, job, failed, prompt, replies)])
         worst = trial.worst * (len(own) - outcome.unpriced)
         saved = worst - sum(reply.cost or 0 for reply in outcome.replies)
         store.jobs.tally(job.id, len(outcome.replies), saved)
@@ -65,7 +66,7 @@ def store_results(
 
 
 def _keep(
-    store: Store, failed: NewAnswer, prompt: Prompt, replies: list[Reply]
+    store: Store, job: Job, failed: NewAnswer, prompt: Prompt, replies: list[Reply]
 ) -> NewAnswer | None:
     """The trial's new answer, if it has one. `failed` stands if it has an error and is not over."""
     answers = store.answers
@@ -73,12 +74,12 @@ def _keep(
         return None  # From a merged file.
     if not next_turns(prompt, failed.item, replies):
         answer = concluded(replace(failed, error=None), prompt, replies)
-        answers.add(answer, case_of(answer))
+        answers.add(answer, case_of(answer), job.run_id)
         return answer
     if len(replies) > len(answers.transcript(failed.trial)):
         answers.keep_transcript(failed.trial, [asdict(each) for each in replies])
     if failed.error:
-        answers.add(failed, None)
+        answers.add(failed, None, job.run_id)
     return failed if failed.error else None
 
 

@@ -146,6 +146,7 @@ class Submitter:
             cost=draft.worst,
             signature=signature(draft.id, model.key),
             created=time.time(),
+            run_id=self._asker.run_id,
             upload=upload,
         )
         try:

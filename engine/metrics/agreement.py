@@ -12,4 +12,6 @@ def cohens_kappa(first: Codes, second: Codes, images: Codes) -> Estimate:
     shares = (counts / counts.sum(axis=1, keepdims=True)).reshape(-1, kinds, kinds)
     observed = np.trace(shares, axis1=1, axis2=2)
     by_chance = (shares.sum(axis=1) * shares.sum(axis=2)).sum(axis=1)
-    return clusters.estimate(divided(observed - by_chance, 1 - by_chance))
+    kappa = divided(observed - by_chance, 1 - by_chance)
+    span = 1 / (1 - by_chance[0]) if by_chance[0] < 1 else 0
+    return clusters.figure(kappa, span).estimate((-1, 1))

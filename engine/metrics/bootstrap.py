@@ -1,7 +1,9 @@
 """95% intervals that resample images, because answers about one image are not independent."""
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
+from math import hypot, inf
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,12 @@ Codes = NDArray[np.intp]
 RESAMPLES = 2000
 MIN_IMAGES = 5
 MAX_CLUSTERS = 1000
+UNIT = (0.0, 1.0)
 _Z = 1.959963984540054
+# Resampling cannot show a kind of image that the sample lacks, and a sample of n can well lack
+# one that makes up 2.5 in n. Compare the "rule of three" for an event that was never seen.
+_UNSEEN_IMAGES = 2.5
+_MOST_UNDEFINED = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,22 +31,113 @@ class Estimate:
     interval: Interval | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Difference(Estimate):
+    """A change or a slope, which is tested against 0."""
+
+    p: float | None = None
+    significant: bool | None = None
+    """After allowing for the other differences in its table."""
+
+
+@dataclass(frozen=True, slots=True)
+class Resampled:
+    """A figure as observed, and in each resample of the images."""
+
+    draws: Floats  # [1 + resamples], with NaN where the figure does not exist
+    clusters: int
+    leverage: float = 0
+    """How far one image could move it. Infinite if no interval would be honest."""
+    bias: tuple[float, float] = (0, 0)
+    """How far it may be too high, and too low, in ways that resampling does not show."""
+
+    @property
+    def value(self) -> float | None:
+        return known(self.draws[0])
+
+    def estimate(self, limits: Interval = (-inf, inf)) -> Estimate:
+        value, reach = self.value, self._reach()
+        if value is None:
+            return Estimate()
+        low, high = value - self.bias[0], value + self.bias[1]
+        ends = [value] if reach is None else [value, low - reach[0], high + reach[1]]
+        value, *interval = (float(min(max(end, limits[0]), limits[1])) for end in ends)
+        return Estimate(value, (interval[0], interval[1]) if interval else None)
+
+    def difference(self) -> Difference:
+        """Its p is under 0.05 exactly when its interval excludes 0."""
+        from scipy.special import stdtr
+
+        found = self.estimate()
+        if found.value is None or found.interval is None:
+            return Difference(found.value)
+        side = int(found.value < 0)
+        beyond_bias = max(0.0, abs(found.value) - self.bias[side])
+        reach = abs(found.interval[side] - found.value) - self.bias[side]
+        t = _critical_t(self.clusters) * beyond_bias / max(reach, 1e-12)
+        return Difference(found.value, found.interval, float(2 * stdtr(self.clusters - 1, -t)))
+
+    def _reach(self) -> tuple[float, float] | None:
+        """How far chance extends the interval, downward and upward."""
+        if self.clusters < MIN_IMAGES or self.leverage == inf or self.value is None:
+            return None
+        ordered = np.sort(self.draws[1:][np.isfinite(self.draws[1:])])
+        # Many resamples without the figure mean that it rests on a handful of images.
+        if len(ordered) < (1 - _MOST_UNDEFINED) * RESAMPLES:
+            return None
+        # Resamples that are all alike are no evidence of certainty.
+        if not self.leverage and ordered[-1] - ordered[0] < 1e-12:
+            return None
+        cut = int(_tail(self.clusters) * len(ordered))
+        reaches = self.draws[0] - ordered[cut], ordered[-1 - cut] - self.draws[0]
+        down, up = (hypot(max(0, each), _UNSEEN_IMAGES * self.leverage) for each in reaches)
+        return down, up
+
+
+def contrast(parts: Sequence[Resampled], weights: Sequence[float]) -> Resampled:
+    """A weighted sum of figures from the same resamples, such as a difference or a slope."""
+    terms = [(part, weight) for part, weight in zip(parts, weights, strict=True) if weight]
+    rising = sum(weight * part.leverage for part, weight in terms if weight > 0)
+    falling = sum(-weight * part.leverage for part, weight in terms if weight < 0)
+    too_high = sum(abs(weight) * part.bias[weight < 0] for part, weight in terms)
+    too_low = sum(abs(weight) * part.bias[weight > 0] for part, weight in terms)
+    draws = np.sum([weight * part.draws for part, weight in terms], axis=0)
+    clusters = min(part.clusters for part in parts)
+    return Resampled(draws, clusters, max(rising, falling), (too_high, too_low))
+
+
+def change(before: Resampled, after: Resampled) -> Difference:
+    return contrast([before, after], [-1, 1]).difference()
+
+
 @dataclass(frozen=True)
 class Clusters:
     """Which unit of resampling each answer belongs to."""
 
     numbers: Codes
     count: int
+    images: Codes
+    """Numbered from 0."""
 
     @classmethod
     def of(cls, images: Codes) -> "Clusters":
         distinct, numbers = np.unique(images, return_inverse=True)
         # Beyond the limit, images are dealt into bundles. Those are independent too, and few.
-        return cls(numbers % MAX_CLUSTERS, min(len(distinct), MAX_CLUSTERS))
+        return cls(numbers % MAX_CLUSTERS, min(len(distinct), MAX_CLUSTERS), numbers)
 
     def __getitem__(self, which: Flags) -> "Clusters":
         """Some of the answers, under the same resamples."""
-        return Clusters(self.numbers[which], self.count)
+        return Clusters(self.numbers[which], self.count, self.images[which])
+
+    @cached_property
+    def image_count(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.images)))
+
+    @cached_property
+    def image_share(self) -> float:
+        """The weight of one image. Where a few hold most of the answers, it is nearer to theirs."""
+        shares = np.bincount(self.images) / max(1, len(self.images))
+        return float(shares @ shares)
 
     def sums(self, values: Floats, cells: Codes | None = None, width: int = 1) -> Floats:
         """Of `values` in each of `width` cells, as [clusters, width]."""
@@ -55,9 +153,9 @@ class Clusters:
         """The dot product of `resampled(one)` and `resampled(other)`, draw by draw."""
         weights = _weights(self.count)
         # With few clusters, multiplying the two sums first is many times less work.
-        return np.asarray(
-            np.einsum("ij,ij->i", np.linalg.multi_dot([weights, one, other.T]), weights)
-        )
+        if self.count < 2 * one.shape[1]:
+            return np.asarray(np.einsum("ij,ij->i", weights @ (one @ other.T), weights))
+        return np.asarray(np.einsum("ij,ij->i", weights @ one, weights @ other))
 
     def totals(self, values: Floats, cells: Codes | None = None, width: int = 1) -> Floats:
         return self.resampled(self.sums(values, cells, width))
@@ -66,23 +164,12 @@ class Clusters:
     def sizes(self) -> Floats:
         return self.totals(np.ones(len(self.numbers)))[:, 0]
 
-    def estimate(self, draws: Floats, count: int | None = None) -> Estimate:
-        """From a figure as observed and in each resample, where NaN is "does not exist".
+    def figure(self, draws: Floats, span: float = 1) -> Resampled:
+        """`span` is how far the figure of a single image can range, or 0 if that is not known."""
+        return Resampled(draws, min(self.count, self.image_count), span * self.image_share)
 
-        `count` is the number of clusters that the figure rests on, if not all.
-        """
-        from scipy.special import ndtr, stdtrit
-
-        if not np.isfinite(draws[0]):
-            return Estimate()
-        resampled, count = draws[1:][np.isfinite(draws[1:])], count or self.count
-        # Resamples that are all alike are no evidence of certainty.
-        if count < MIN_IMAGES or not len(resampled) or np.ptp(resampled) < 1e-12:
-            return Estimate(float(draws[0]))
-        # Hesterberg's expanded percentiles: the plain ones are too narrow with few images.
-        tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025))
-        low, high = np.quantile(resampled, [tail, 1 - tail])
-        return Estimate(float(draws[0]), (float(low), float(high)))
+    def mean(self, values: Floats, span: float = 1) -> Resampled:
+        return self.figure(divided(self.totals(values)[:, 0], self.sizes), span)
 
 
 @lru_cache(maxsize=6)
@@ -97,6 +184,21 @@ def _weights(count: int) -> Floats:
     return np.vstack([np.ones(count), drawn])
 
 
+@cache
+def _critical_t(clusters: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(clusters - 1, 0.975))
+
+
+@cache
+def _tail(clusters: int) -> float:
+    """Hesterberg's expanded percentiles: the plain ones are too narrow with few images."""
+    from scipy.special import ndtr
+
+    return float(ndtr(-np.sqrt(clusters / (clusters - 1)) * _critical_t(clusters)))
+
+
 def known(figure: float) -> float | None:
     return float(figure) if np.isfinite(figure) else None
 
@@ -106,37 +208,29 @@ def divided(numerators: Floats, denominators: Floats) -> Floats:
         return numerators / denominators
 
 
-def mean_draws(values: Floats, clusters: Clusters) -> Floats:
-    return divided(clusters.totals(values)[:, 0], clusters.sizes)
-
-
 def mean(values: Floats, images: Codes) -> Estimate:
-    clusters = Clusters.of(images)
-    return clusters.estimate(mean_draws(values, clusters))
+    """Of a quantity with no known limits. An unseen image may lie about as far out as seen ones."""
+    return Clusters.of(images).mean(values, observed_span(values)).estimate()
+
+
+def observed_span(values: Floats) -> float:
+    return float(np.ptp(values)) / 4 if len(values) else 0
 
 
 def proportion(hits: Flags, images: Codes) -> Estimate:
-    return proportions(hits, images, np.zeros(len(hits), np.intp), 1)[0]
-
-
-def proportions(hits: Flags, images: Codes, cells: Codes, width: int) -> list[Estimate]:
-    """The share of hits in each cell, all from one set of resamples."""
     clusters = Clusters.of(images)
-    sizes = clusters.totals(np.ones(len(hits)), cells, width)
-    found = []
-    for cell, draws in enumerate(
-        divided(clusters.totals(hits.astype(float), cells, width), sizes).T
-    ):
-        inside = cells == cell
-        estimate = clusters.estimate(
-            draws, int(np.count_nonzero(np.bincount(clusters.numbers[inside])))
-        )
-        if estimate.value is not None and not estimate.interval:
-            # Too few images to resample, or all alike. Each then counts as one observation.
-            interval = wilson(estimate.value, len(np.unique(images[inside])))
-            estimate = Estimate(estimate.value, interval)
-        found.append(estimate)
-    return found
+    return share(clusters.mean(hits.astype(float)), clusters.image_count)
+
+
+def share(figure: Resampled, images: int) -> Estimate:
+    """With too few images to resample, or all alike, each counts as one observation."""
+    value, is_certain = figure.value, figure.leverage < inf
+    if value is None or not is_certain or (figure.clusters >= MIN_IMAGES and 0 < value < 1):
+        return figure.estimate(UNIT)
+    found = figure.estimate(UNIT)
+    low, high = wilson(found.value or 0, images)
+    wider = found.interval or (low - figure.bias[0], high + figure.bias[1])
+    return replace(found, interval=(max(0, min(low, wider[0])), min(1, max(high, wider[1]))))
 
 
 def wilson(share: float, count: int) -> Interval:

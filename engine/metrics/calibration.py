@@ -1,19 +1,11 @@
 """How well confidence matches accuracy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from askance.engine.metrics.bootstrap import (
-    Clusters,
-    Codes,
-    Estimate,
-    Flags,
-    Floats,
-    divided,
-    mean,
-    proportions,
-)
+from askance.engine.metrics.bootstrap import Codes, Floats, Resampled, divided, share
+from askance.engine.metrics.outcomes import Outcomes
 from askance.store.records import Interval
 
 DEFAULT_BINS = 10
@@ -38,29 +30,42 @@ def bin_numbers(confidence: Floats, bins: int) -> Codes:
     return np.maximum(np.ceil(np.round(confidence * bins, 9)).astype(np.intp) - 1, 0)
 
 
-def ece_draws(confidence: Floats, correct: Flags, clusters: Clusters, bins: int) -> Floats:
-    """ECE = sum over bins of |B|/n * |accuracy - confidence| (Guo et al., 2017)."""
-    return np.asarray(np.abs(_gaps(confidence, correct, clusters, bins)).sum(axis=1))
+def ece(confidence: Floats, outcomes: Outcomes, bins: int = DEFAULT_BINS) -> Resampled:
+    """ECE = sum over bins of |B|/n * |accuracy - confidence| (Guo et al., 2017).
+
+    Noise in a bin counts as a gap, so ECE is too high, and more so at middling confidence. Its
+    bias reaches down to an estimate that is too low instead.
+    """
+    clusters = outcomes.clusters
+    sums = clusters.sums(outcomes.correct - confidence, bin_numbers(confidence, bins), bins)
+    gaps = divided(clusters.resampled(sums), clusters.sizes[:, None])  # [1 + resamples, bins]
+    # Each bin keeps its observed sign, or resampling would add the noise a second time.
+    figure = outcomes.figure(gaps @ np.where(gaps[0] < 0, -1.0, 1.0))
+    if figure.value is None:
+        return figure
+    too_low = max(0.0, _cross_fitted_gap(sums) / len(confidence))
+    return replace(figure, bias=(max(0.0, figure.value - too_low), 0))
 
 
-def ece(confidence: Floats, correct: Flags, images: Codes, bins: int = DEFAULT_BINS) -> Estimate:
-    """Noise only ever adds to ECE, so its low percentile would rule out a calibrated model."""
-    clusters = Clusters.of(images)
-    gaps = _gaps(confidence, correct, clusters, bins)
-    found = clusters.estimate(np.abs(gaps).sum(axis=1))
-    if found.value is None or found.interval is None:
-        return found
-    # Two bounds hold instead: ECE is at least what noise cannot explain, and at least the net gap.
-    noise = clusters.estimate(np.abs(gaps - gaps[0]).sum(axis=1)).interval or (0, 0)
-    net = clusters.estimate(gaps.sum(axis=1)).interval or (0, 0)
-    low = max(0.0, found.value - noise[1], net[0], -net[1])
-    return Estimate(found.value, (min(low, found.value), max(found.interval[1], found.value)))
+def _cross_fitted_gap(sums: Floats) -> float:
+    """The sum of the gaps, each signed by what the other images say of its bin.
+
+    An image's noise is independent of that sign, so the expected sum is at most the true one.
+    """
+
+    def without_each(parts: Floats) -> Floats:
+        """The other images' total, in standard errors."""
+        variance = np.maximum((parts**2).sum(axis=0) - parts**2, 1e-12)
+        return np.asarray((parts.sum(axis=0) - parts) / np.sqrt(variance))
+
+    # Most models err the same way in all bins, so the net gap helps where a bin says little.
+    net = without_each(sums.sum(axis=1, keepdims=True)).clip(-2, 2)
+    return float(((without_each(sums) + net / 2).clip(-1, 1) * sums).sum())
 
 
-def _gaps(confidence: Floats, correct: Flags, clusters: Clusters, bins: int) -> Floats:
-    """|B|/n * (accuracy - confidence), as [1 + resamples, bins]."""
-    totals = clusters.totals(correct - confidence, bin_numbers(confidence, bins), bins)
-    return divided(totals, clusters.sizes[:, None])
+def overconfidence(confidence: Floats, outcomes: Outcomes) -> Resampled:
+    """Confidence minus accuracy. Unlike ECE it is unbiased, though opposite gaps cancel in it."""
+    return outcomes.mean(confidence - outcomes.correct)
 
 
 def ece_floor(confidence: Floats, bins: int) -> float | None:
@@ -90,21 +95,26 @@ def _expected_gap(chances: Floats) -> float:
     return float((np.outer(*tables) * np.abs(surplus - expected)).sum())
 
 
-def brier(confidence: Floats, correct: Flags, images: Codes) -> Estimate:
-    return mean((confidence - correct) ** 2, images)
+def brier(confidence: Floats, outcomes: Outcomes) -> Resampled:
+    # (c - y)² for y of 0 or 1, written so that it is linear in y.
+    return outcomes.mean(confidence**2 + outcomes.correct * (1 - 2 * confidence))
 
 
-def reliability(confidence: Floats, correct: Flags, images: Codes, bins: int) -> list[Bin]:
-    numbers = bin_numbers(confidence, bins)
+def reliability(confidence: Floats, outcomes: Outcomes, bins: int) -> list[Bin]:
+    numbers, clusters = bin_numbers(confidence, bins), outcomes.clusters
+    sizes = clusters.totals(np.ones(len(numbers)), numbers, bins)
+    hits = clusters.totals(outcomes.correct, numbers, bins)
     found = []
-    for number, accuracy in enumerate(proportions(correct, images, numbers, bins)):
+    for number, draws in enumerate(divided(hits, sizes).T):
         inside = numbers == number
+        own = outcomes[inside]
+        accuracy = share(own.figure(draws), own.clusters.image_count)
         found.append(
             Bin(
                 low=number / bins,
                 high=(number + 1) / bins,
-                answers=int(inside.sum()),
-                correct=int(correct[inside].sum()),
+                answers=int(sizes[0, number]),
+                correct=int(hits[0, number]),
                 confidence=float(confidence[inside].mean()) if inside.any() else None,
                 accuracy=accuracy.value,
                 accuracy_ci=accuracy.interval,

@@ -1,13 +1,10 @@
 """Rank correlation and the signed-rank test."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import NDArray
 
-from askance.engine.metrics.bootstrap import Codes, Floats, divided
+from askance.engine.metrics.bootstrap import Floats, divided
 
-_PERMUTATIONS = 9999
 _MOST_ENUMERATED = 13
 
 
@@ -41,18 +38,3 @@ def wilcoxon_p(changes: Floats) -> float | None:
     observed = ranks[changes > 0].sum()
     tail = min((sums <= observed).mean(), (sums >= observed).mean())
     return min(1.0, 2 * float(tail)) if len(changes) else None
-
-
-def spearman_test(one: Floats, other: Floats) -> tuple[float | None, float | None]:
-    """Rho and its two-sided p, from permutations: the usual t approximation needs many points."""
-    first, second = _centred_ranks(one), _centred_ranks(other)
-    rho = float(_cosine(first, second))
-    if not np.isfinite(rho):
-        return None, None
-    as_far = np.abs(_cosine(first, second[_orders(len(second))])) >= abs(rho) - 1e-12
-    return rho, float((as_far.sum() + 1) / (_PERMUTATIONS + 1))
-
-
-@lru_cache(maxsize=8)
-def _orders(length: int) -> Codes:
-    return np.random.default_rng(0).permuted(np.tile(np.arange(length), (_PERMUTATIONS, 1)), axis=1)

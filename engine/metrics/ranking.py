@@ -1,34 +1,39 @@
 """How well confidence sorts right answers from wrong ones, whatever its scale."""
 
+from dataclasses import replace
+from math import inf
+
 import numpy as np
 
-from askance.engine.metrics.bootstrap import Clusters, Codes, Estimate, Flags, Floats, divided
+from askance.engine.metrics.bootstrap import MIN_IMAGES, Flags, Floats, Resampled, divided
+from askance.engine.metrics.outcomes import Outcomes
 
-_RESAMPLED_LEVELS = 128
+_RESAMPLED_LEVELS = 64
 _CURVE_POINTS = 50
 
 
-def auroc_draws(confidence: Floats, correct: Flags, clusters: Clusters) -> Floats:
+def auroc(confidence: Floats, outcomes: Outcomes) -> Resampled:
     """The chance that a right answer is more confident than a wrong one; a tie counts half."""
+    clusters, sides = outcomes.clusters, (outcomes.correct, 1 - outcomes.correct)
     values, levels = np.unique(confidence, return_inverse=True)
-    right, wrong = (
-        np.bincount(levels, side, len(values)).astype(float) for side in (correct, ~correct)
-    )
-    observed = divided(right @ _beaten(wrong), right.sum() * wrong.sum())
+    right, wrong = (np.bincount(levels, side, len(values)).astype(float) for side in sides)
+    pairs = max(0, right.sum()) * max(0, wrong.sum())
+    observed = (right @ _beaten(wrong)) / pairs if pairs else np.nan
     # Resamples use a bounded number of levels, and lend the exact figure only their spread.
     width = min(len(values), _RESAMPLED_LEVELS)
     coarse = levels * width // max(len(values), 1)
-    right, wrong = (
-        clusters.sums(side.astype(float), coarse, width) for side in (correct, ~correct)
-    )
-    sides = clusters.resampled(np.column_stack([right.sum(axis=1), wrong.sum(axis=1)]))
-    draws = divided(clusters.resampled_products(right, _beaten(wrong)), sides.prod(axis=1))
-    return np.asarray(np.clip(draws - draws[0] + observed, 0, 1))
-
-
-def auroc(confidence: Floats, correct: Flags, images: Codes) -> Estimate:
-    clusters = Clusters.of(images)
-    return clusters.estimate(auroc_draws(confidence, correct, clusters))
+    right, wrong = (clusters.sums(side, coarse, width) for side in sides)
+    counts = clusters.resampled(np.column_stack([right.sum(axis=1), wrong.sum(axis=1)]))
+    counts[counts <= 0] = np.nan
+    draws = divided(clusters.resampled_products(right, _beaten(wrong)), counts.prod(axis=1))
+    figure = outcomes.figure(np.clip(draws - draws[0] + observed, 0, 1))
+    if figure.value is None:
+        return figure
+    # Its precision is that of the rarer kind of answer.
+    rarer = min(right.sum(), wrong.sum()) / len(confidence)
+    images = min(clusters[side > 0.5].image_count for side in sides)
+    leverage = max(1 / max(images, 1), outcomes.check_share / rarer)
+    return replace(figure, leverage=leverage / 2 if leverage <= 1 / MIN_IMAGES else inf)
 
 
 def _beaten(wrong: Floats) -> Floats:

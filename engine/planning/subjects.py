@@ -2,23 +2,38 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from askance.engine.datasets.dataset import Dataset, Item
+from askance.engine.datasets.dataset import Dataset
 from askance.engine.errors import AskanceError, ImageError
 from askance.engine.hallucination.marking import Marker
 from askance.engine.images.reading import ImageSource, check_header, source_hash
 from askance.engine.monitor import Monitor
+from askance.engine.planning.dataset_names import location_from, stored_name
 from askance.engine.planning.trials import Subject
 from askance.engine.text import counted
-from askance.store.catalog import Catalog
+from askance.store.file import Store
 from askance.store.records import StoredItem, Vocabulary, fingerprint
+
+
+@dataclass(frozen=True, slots=True)
+class DatasetUpdate:
+    """What a run changes in the study, so that it holds the data set as it now is."""
+
+    name: str
+    new_display_name: str | None
+    location: str | None
+    changed: list[StoredItem]
+    """Stored items that the run does not ask about, and whose references or labels have changed."""
+    superseded: list[str]
+    returned: list[str]
+    """Superseded items that are in the data set again."""
 
 
 @dataclass
 class Gathered:
     subjects: dict[str, Subject] = field(default_factory=dict)
+    updates: list[DatasetUpdate] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     """A message for each unusable image."""
     notes: list[str] = field(default_factory=list)
@@ -26,72 +41,150 @@ class Gathered:
 
 
 def gather_subjects(
-    datasets: Sequence[Dataset], catalog: Catalog, size: int, monitor: Monitor
+    datasets: Sequence[Dataset], store: Store, size: int, monitor: Monitor, *, is_run: bool
 ) -> Gathered:
+    """Only a run looks at the rest of each data set, to see what has changed."""
     found, names = Gathered(), list[str]()
     for dataset in datasets:
-        items = dataset.chosen_items
-        for item in items:
-            if not item.question:
-                raise AskanceError(
-                    f"{item.image.name} has no question. Add one, or give --question."
-                )
-        asked = [item for item in items if item.task != "caption"]
-        if asked and not any(item.references for item in asked):
-            found.notes.append(f"{dataset.name} has no reference answers, so no rule can grade it.")
+        found.notes += _checked_questions(dataset)
         vocabulary = _vocabulary(dataset)
         found.vocabularies += [vocabulary] if vocabulary else []
-        sources = _identify(
-            {item.image.name: item.image for item in items}, size, found.skipped, monitor
-        )
-        names.append(name := _own_name(dataset, set(sources.values()), catalog, names))
-        others = catalog.item_ids(name)
-        for item, stored in _stored(replace(dataset, name=name), sources, vocabulary, catalog):
-            found.subjects.setdefault(
-                stored.source, Subject(stored.source, item.image)
-            ).items.append(stored)
-            others.discard(stored.id)
-        if others and len(items) == len(dataset.items):
-            found.notes.append(
-                f"The study has {counted(len(others), 'other item')} under the name {name}, which "
-                "stay in its figures. For a changed data set, use a new --db."
-            )
+        images = {item.image.name: item.image for item in dataset.chosen_items}
+        sources = _identify(images, size, found, monitor)
+        name, renamed = stored_name(store, dataset, set(sources.values()), names)
+        names.append(name)
+        earlier = {item.id: item for item in store.catalog.dataset_items(name)}
+        chosen = {p for p in dataset.places if dataset.items[p].image.name in sources}
+        if is_run:
+            sources = _sources_met_before(dataset, list(earlier.values()), sources) | sources
+        current = dict(_stored(replace(dataset, name=name), sources, vocabulary, earlier))
+        for place in sorted(chosen):
+            item = current[place]
+            subject = Subject(item.source, dataset.items[place].image)
+            found.subjects.setdefault(item.source, subject).items.append(item)
+        if is_run:
+            update = _update(store, dataset, name, renamed, earlier, current, chosen)
+            found.updates.append(update)
+            found.notes += _update_notes(update, dataset, earlier, current)
     if not found.subjects:
         raise AskanceError(f"No image can be used. {' '.join(found.skipped[:3])}")
     return found
 
 
+def _checked_questions(dataset: Dataset) -> Iterator[str]:
+    for item in dataset.chosen_items:
+        if not item.question:
+            raise AskanceError(f"{item.image.name} has no question. Add one, or give --question.")
+    asked = [item for item in dataset.chosen_items if item.task != "caption"]
+    if asked and not any(item.references for item in asked):
+        yield f"{dataset.name} has no reference answers, so no rule can grade it."
+
+
 def _stored(
-    dataset: Dataset, sources: dict[str, str], vocabulary: Vocabulary | None, catalog: Catalog
-) -> Iterator[tuple[Item, StoredItem]]:
-    repeats, chosen = Counter[tuple[str, ...]](), set(dataset.places)
+    dataset: Dataset,
+    sources: dict[str, str],
+    vocabulary: Vocabulary | None,
+    earlier: dict[str, StoredItem],
+) -> Iterator[tuple[int, StoredItem]]:
+    """Each item whose image is identified, with its place in the data set."""
+    repeats = Counter[tuple[str, ...]]()
     for place, item in enumerate(dataset.items):
-        if source := sources.get(item.image.name):
-            # Not its id, references, file name or row: changing those costs no new answer.
-            identity = (dataset.name, source, item.question, item.task)
-            repeats[identity] += 1
-            # A repeated row keeps its number when the rows before it are left out.
-            if place not in chosen:
-                continue
-            earlier = catalog.item(item_id := fingerprint(identity, repeats[identity]))
-            scored_with = (
-                {"vocabulary": vocabulary.id} if vocabulary and "objects" in item.labels else {}
-            )
-            yield (
-                item,
-                StoredItem(
-                    id=item_id,
-                    dataset=dataset.name,
-                    name=item.name,
-                    image=item.image.name,
-                    source=source,
-                    question=item.question,
-                    task=item.task,
-                    references=item.references,
-                    final_rule=dataset.final_rule or (earlier.final_rule if earlier else "queue"),
-                    labels=item.labels | scored_with,
-                ),
-            )
+        if not (source := sources.get(item.image.name)):
+            continue
+        # Not its id, references, file name or row: changing those costs no new answer.
+        identity = (dataset.name, source, item.question, item.task)
+        repeats[identity] += 1
+        before = earlier.get(item_id := fingerprint(identity, repeats[identity]))
+        labels = item.labels
+        if "objects" in labels:
+            kept = before.labels.get("vocabulary") if before else None
+            labels = labels | {"vocabulary": vocabulary.id if vocabulary else kept}
+        is_typed = dataset.typed and not (before and before.origin == "dataset")
+        stored = StoredItem(
+            id=item_id,
+            dataset=dataset.name,
+            name=item.name,
+            image=item.image.name,
+            source=source,
+            question=item.question,
+            task=item.task,
+            references=item.references,
+            final_rule=dataset.final_rule or (before.final_rule if before else "queue"),
+            labels=labels,
+            origin="typed" if is_typed else "dataset",
+            votes=item.votes,
+        )
+        yield place, stored
+
+
+def _sources_met_before(
+    dataset: Dataset, earlier: list[StoredItem], identified: dict[str, str]
+) -> dict[str, str]:
+    """The images that this run leaves out and that the study may have items about."""
+    by_image = {item.image: item.source for item in earlier}
+    by_name = {item.name: item.source for item in earlier if item.name}
+    sources = dict(identified)
+    for item in dataset.items if earlier else ():
+        before = by_image.get(item.image.name) or by_name.get(item.name)
+        if before and item.image.name not in sources:
+            try:
+                sources[item.image.name] = source_hash(item.image.read())
+            except ImageError:  # Its row is still there, so its answers still count.
+                sources[item.image.name] = before
+    return sources
+
+
+def _update(
+    store: Store,
+    dataset: Dataset,
+    name: str,
+    renamed: bool,
+    earlier: dict[str, StoredItem],
+    current: dict[int, StoredItem],
+    chosen: set[int],
+) -> DatasetUpdate:
+    ids, set_apart = {item.id for item in current.values()}, store.catalog.superseded_ids(name)
+    gone = [key for key, item in earlier.items() if key not in ids and _belongs(item, dataset)]
+    others = [item for place, item in current.items() if place not in chosen]
+    return DatasetUpdate(
+        name=name,
+        new_display_name=dataset.name if renamed else None,
+        location=location_from(store.path, dataset),
+        changed=[item for item in others if earlier.get(item.id, item) != item],
+        superseded=[key for key in gone if key not in set_apart],
+        returned=sorted(set_apart & ids),
+    )
+
+
+def _belongs(item: StoredItem, dataset: Dataset) -> bool:
+    """Whether the data set would hold this stored item, had nothing changed."""
+    if dataset.typed:
+        asked = dataset.items[0]
+        return (item.origin, item.question, item.task) == ("typed", asked.question, asked.task)
+    # POPE and AMBER come in several files, and a run may read only some of them.
+    return item.origin == "dataset" and not dataset.by_image
+
+
+def _update_notes(
+    update: DatasetUpdate,
+    dataset: Dataset,
+    earlier: dict[str, StoredItem],
+    current: dict[int, StoredItem],
+) -> Iterator[str]:
+    if update.new_display_name:
+        yield f"{dataset.name} has the items of {update.name}, and takes its place and its answers."
+    if update.superseded:
+        yield (
+            f"{dataset.name} no longer has {counted(len(update.superseded), 'item')} of the "
+            "study's. Their answers leave the figures; `--where is:superseded` finds them."
+        )
+    ids = {item.id for item in current.values()}
+    unknown = [key for key, item in earlier.items() if item.origin == "unknown" and key not in ids]
+    if unknown and not dataset.typed:
+        yield (
+            f"The study has {counted(len(unknown), 'other item')} under the name {dataset.name}, "
+            "from before it kept runs. They stay in the figures until you `askance remove` them."
+        )
 
 
 def _vocabulary(dataset: Dataset) -> Vocabulary | None:
@@ -110,35 +203,24 @@ def _vocabulary(dataset: Dataset) -> Vocabulary | None:
 
 
 def _identify(
-    images: dict[str, ImageSource], size: int, skipped: list[str], monitor: Monitor
+    images: dict[str, ImageSource], size: int, found: Gathered, monitor: Monitor
 ) -> dict[str, str]:
-    sources = {}
+    sources, small = {}, []
     for place, (name, image) in enumerate(images.items()):
         monitor.report("Checking images", place / len(images))
         try:
             data = image.read()
-            check_header(data, name, size)
-            sources[name] = source_hash(data)
+            long_side = max(check_header(data, name, size))
         except ImageError as error:
-            skipped.append(str(error))
+            found.skipped.append(str(error))
+            continue
+        sources[name] = source_hash(data)
+        if long_side < size / 2:
+            small.append(long_side)
+    if small:
+        found.notes.append(
+            f"{len(small):,} of {counted(len(sources), 'image')} are under half the working size "
+            f"of {size} px, down to {min(small)} px. They are not enlarged, and one severity "
+            "harms a small image more."
+        )
     return sources
-
-
-def _own_name(dataset: Dataset, sources: set[str], catalog: Catalog, taken: list[str]) -> str:
-    """Two folders called `images` are not one data set; a folder that has moved still is."""
-    name, number = dataset.name, 1
-    while name in taken or not _continues(dataset, sources, catalog.dataset_images(name)):
-        number += 1
-        name = f"{dataset.name}-{number}"
-    return name
-
-
-def _continues(dataset: Dataset, sources: set[str], stored: list[tuple[str, str]]) -> bool:
-    if not stored or any(source in sources for _, source in stored):
-        return True
-    images = {item.image.name: item.image for item in dataset.items}
-    for name, source in stored:
-        with suppress(ImageError):
-            if name in images and source_hash(images[name].read()) == source:
-                return True
-    return False

@@ -1,16 +1,15 @@
 """Trials, and the two things that they cross with conditions: subjects and arms."""
 
-import hashlib
 import json
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from askance.engine.asking.prompts import Prompt
 from askance.engine.decoding.interface import Decoder
 from askance.engine.images.reading import ImageSource
 from askance.engine.masking.settings import MaskSettings
 from askance.engine.models.interface import Model
-from askance.store.records import Condition, Setup, StoredItem, Task, fingerprint
+from askance.engine.planning import keys
+from askance.store.records import Condition, Setup, StoredItem, Task
 
 CAPTION_PROMPT = Prompt("caption", "stated", answer="{question}", count="{question}")
 
@@ -45,10 +44,6 @@ class Arm:
         return (task == "caption") == (self.prompt == CAPTION_PROMPT)
 
 
-def setup_id(model: str, image_size: int, settings: dict[str, Any]) -> str:
-    return fingerprint(model, image_size, settings)
-
-
 def make_arm(
     model: Model,
     prompt: Prompt,
@@ -59,14 +54,14 @@ def make_arm(
 ) -> Arm:
     settings = model.settings() | {
         "max_tokens": max_tokens,
-        "prompt": asdict(prompt),
-        "mask": mask and asdict(mask),
-        "decoder": {"name": decoder.name} | decoder.model_dump() if model.local else None,
+        "prompt": keys.prompt_settings(prompt),
+        "mask": mask and keys.mask_settings(mask),
+        "decoder": keys.decoder_settings(decoder) if model.local else None,
     }
     # Small local models state 50% for nearly everything; their token probability is informative.
     by_tokens = model.local and prompt.brief and prompt.confidence == "stated"
     setup = Setup(
-        id=setup_id(model.name, image_size, settings),
+        id=keys.setup_id(model.name, image_size, settings),
         model=model.name,
         prompt=prompt.name,
         mask=mask.map.name if mask else "none",
@@ -86,9 +81,4 @@ class Trial:
 
     @property
     def key(self) -> str:
-        return trial_key(self.item.id, self.condition, self.arm.setup.id)
-
-
-def trial_key(item_id: str, condition: Condition, setup_id: str) -> str:
-    parts = f"{item_id} {condition.corruption} {condition.severity} {condition.seed} {setup_id}"
-    return hashlib.sha256(parts.encode()).hexdigest()[:32]
+        return keys.trial_key(self.item.id, self.condition, self.arm.setup.id)

@@ -11,15 +11,22 @@ from askance.engine.masking.settings import CONTROLS
 from askance.engine.metrics.bootstrap import (
     Clusters,
     Codes,
-    Estimate,
+    Difference,
     Flags,
     Floats,
-    mean,
-    mean_draws,
+    Resampled,
+    change,
 )
-from askance.engine.metrics.calibration import ece_draws
-from askance.engine.metrics.ranking import auroc_draws
-from askance.engine.report.grouping import SERIES_FIELDS, Key, combine, split
+from askance.engine.metrics.calibration import brier, ece, overconfidence
+from askance.engine.metrics.ranking import auroc
+from askance.engine.report.grades import (
+    outcomes_of,
+    share_correct,
+    too_many_truncated,
+    truncated_share,
+)
+from askance.engine.report.grouping import SERIES_FIELDS, Key, column, combine, split
+from askance.engine.report.groups import CONFIDENCE_SPAN
 from askance.engine.report.table import CONFIDENCE_SOURCES, Rows, Table
 from askance.engine.report.variants import PLAIN_DECODERS
 from askance.store.records import ConfidenceSource, Setup
@@ -46,12 +53,16 @@ class Comparison:
     first: Key
     second: Key
     pairs: int
+    items: int
     ungraded: int
-    accuracy: Estimate
-    confidence: Estimate
-    ece: Estimate
-    brier: Estimate
-    auroc: Estimate
+    truncated: int
+    judged: int
+    accuracy: Difference
+    confidence: Difference
+    overconfidence: Difference
+    ece: Difference
+    brier: Difference
+    auroc: Difference
 
 
 def compare(
@@ -64,20 +75,48 @@ def compare(
     graded_only: bool,
 ) -> list[Comparison]:
     found = []
-    for key, first, second, one, other in pair_up(
-        table, rows[rows.attempted], field, by, confidence
-    ):
+    for key, first, second, one, other in pair_up(table, tried(rows), field, by, confidence):
+        both = one.attempted & other.attempted
         waiting, kept = waiting_and_usable(one, other, graded_only)
-        figures = _differences(one[kept], other[kept], first.source, second.source, bins)
-        names = describe_side(table, first), describe_side(table, second)
-        found.append(Comparison(key, *names, len(one), int(waiting.sum()), *figures))
+        clusters = Clusters.of(one.image[kept])
+        has_confidence = ~np.isnan(one.confidence(first.source) + other.confidence(second.source))
+        before, after = (
+            _figures(
+                side[kept],
+                clusters,
+                side.confidence(source)[kept],
+                has_confidence[kept],
+                bins,
+                truncated_share(both, ~both),
+            )
+            for side, source in ((one, first.source), (other, second.source))
+        )
+        found.append(
+            Comparison(
+                key,
+                describe_side(table, first),
+                describe_side(table, second),
+                pairs=int(both.sum()),
+                items=len(np.unique(table.questions[one.item[both]])),
+                ungraded=int(waiting.sum()),
+                truncated=int((~both).sum()),
+                judged=int((one.judged | other.judged).sum()),
+                **{name: change(before[name], after[name]) for name in before},
+            )
+        )
     return found
 
 
+def tried(rows: Rows) -> Rows:
+    return rows[rows.attempted | rows.ended("truncated")]
+
+
 def waiting_and_usable(one: Rows, other: Rows, graded_only: bool) -> tuple[Flags, Flags]:
-    """The pairs that lack a grade, and those that figures may use: none while some wait."""
-    waiting = one.graded(None) | other.graded(None)
-    return waiting, ~waiting & (graded_only or not waiting.any())
+    """The pairs that lack a grade, and those that figures may use: none if they are no sample."""
+    both = one.attempted & other.attempted
+    waiting = both & (one.graded(None) | other.graded(None))
+    is_fair = not waiting.any() and not too_many_truncated(both, ~both)
+    return waiting, both & ~waiting & (graded_only or is_fair)
 
 
 def pair_up(
@@ -124,11 +163,13 @@ def _sides(
 
 
 def _differ_only_in(field: str, one: Setup, other: Setup, everyone: list[Setup]) -> bool:
-    if getattr(one, field) == getattr(other, field):
+    # Another working size means other pixels, and another strength of the same corruption.
+    if getattr(one, field) == getattr(other, field) or one.image_size != other.image_size:
         return False
     if field == "model":
         # Like with like, unless the two were never asked the same way.
-        prompts = [{s.prompt for s in everyone if s.model == each.model} for each in (one, other)]
+        alike = [each for each in everyone if each.image_size == one.image_size]
+        prompts = [{s.prompt for s in alike if s.model == each.model} for each in (one, other)]
         decoders = {one.decoder, other.decoder}
         same = one.mask == other.mask and (len(decoders) == 1 or decoders <= {*PLAIN_DECODERS})
         return same and (one.prompt == other.prompt or not prompts[0] & prompts[1])
@@ -136,7 +177,7 @@ def _differ_only_in(field: str, one: Setup, other: Setup, everyone: list[Setup])
     def rest(setup: Setup) -> object:
         settings = {k: v for k, v in setup.settings.items() if k not in _MAY_DIFFER[field]}
         names = [getattr(setup, name) for name in _MAY_DIFFER if name != field]
-        return setup.model, setup.image_size, names, settings
+        return setup.model, names, settings
 
     return rest(one) == rest(other)
 
@@ -144,7 +185,9 @@ def _differ_only_in(field: str, one: Setup, other: Setup, everyone: list[Setup])
 def _paired(table: Table, rows: Rows, first: int, second: int) -> tuple[Rows, Rows]:
     """The two setups' answers to the same question about the same pixels, in step."""
     trial = combine(
-        [table.questions[rows.item], rows.corruption, rows.severity, rows.seed], len(rows)
+        [column(table, rows, name).codes for name in ("corruption", "severity", "seed")]
+        + [table.questions[rows.item]],
+        len(rows),
     )
     one, other = rows.setup == first, rows.setup == second
     # Repeated answers to one question are paired in the order that they came in.
@@ -161,27 +204,24 @@ def _repeats(codes: Codes) -> Codes:
     return counts
 
 
-def _differences(
-    one: Rows, other: Rows, first: ConfidenceSource, second: ConfidenceSource, bins: int
-) -> list[Estimate]:
-    gained = other.graded("correct").astype(float) - one.graded("correct")
-    both = ~np.isnan(one.confidence(first)) & ~np.isnan(other.confidence(second))
-    clusters = Clusters.of(one.image[both])
-
-    def figures(rows: Rows, source: ConfidenceSource) -> list[Floats]:
-        confidence, correct = rows.confidence(source)[both], rows.graded("correct")[both]
-        return [
-            mean_draws(confidence, clusters),
-            ece_draws(confidence, correct, clusters, bins),
-            mean_draws((confidence - correct) ** 2, clusters),
-            auroc_draws(confidence, correct, clusters),
-        ]
-
-    pairs = zip(figures(one, first), figures(other, second), strict=True)
-    return [
-        mean(gained, one.image),
-        *(clusters.estimate(after - before) for before, after in pairs),
-    ]
+def _figures(
+    rows: Rows,
+    clusters: Clusters,
+    confidence: Floats,
+    has_confidence: Flags,
+    bins: int,
+    truncated: float,
+) -> dict[str, Resampled]:
+    all_outcomes = outcomes_of(rows, clusters)
+    confidence, outcomes = confidence[has_confidence], all_outcomes[has_confidence]
+    return {
+        "accuracy": share_correct(all_outcomes, truncated),
+        "confidence": outcomes.clusters.mean(confidence, CONFIDENCE_SPAN),
+        "overconfidence": overconfidence(confidence, outcomes),
+        "ece": ece(confidence, outcomes, bins),
+        "brier": brier(confidence, outcomes),
+        "auroc": auroc(confidence, outcomes),
+    }
 
 
 def describe_side(table: Table, side: Side, *, with_source: bool = True) -> Key:
@@ -192,4 +232,6 @@ def describe_side(table: Table, side: Side, *, with_source: bool = True) -> Key:
         "prompt": setup.prompt,
         "mask": setup.mask,
         "decoder": setup.decoder,
+        # A local model's processor resizes again, which weakens noise.
+        "input_size": setup.settings.get("input_size") or setup.image_size,
     } | ({"confidence_source": side.source} if with_source else {})

@@ -20,11 +20,19 @@ class Curve(Generic[G]):
     points: list[G]
     overall: G
     """All of the curve's severities together."""
-    line: Line | None
+    lines: dict[str, Line]
+    """By the figure that each is fitted to."""
+    model: str
+    """A short label."""
 
     @property
     def key(self) -> Key:
         return self.overall.key
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether its points rest on the same items, and so may be joined by a line."""
+        return all(point.sharing.shared for point in self.points)
 
     @property
     def severities(self) -> list[int]:
@@ -43,9 +51,9 @@ def build_curves(table: Table, view: View) -> Curves:
     points = build_report(table, replace(view, by=[*by, "severity"]), paired=False)
     overall = build_report(table, replace(view, by=by), paired=False)
     return Curves(
-        _join(points.calibration, overall.calibration, points.trends),
-        _join(points.counting, overall.counting, points.trends),
-        _join(_scored(points), _scored(overall), []),
+        _join(table, points.calibration, overall.calibration, points.trends),
+        _join(table, points.counting, overall.counting, points.trends),
+        _join(table, _scored(points), _scored(overall), []),
     )
 
 
@@ -57,13 +65,22 @@ def _scored(report: Report) -> list[HallucinationGroup]:
     ]
 
 
-def _join(points: list[G], overall: list[G], trends: list[Trend]) -> list[Curve[G]]:
-    lines = {_curve_of(trend): trend.line for trend in trends}
+def _join(table: Table, points: list[G], overall: list[G], trends: list[Trend]) -> list[Curve[G]]:
+    lines = defaultdict[object, dict[str, Line]](dict)
+    for trend in trends:
+        lines[_curve_of(trend)][trend.figure] = trend.line
     members = defaultdict[object, list[G]](list)
     for point in points:
         members[_curve_of(point)].append(point)
     return [
-        Curve(members[_curve_of(whole)], whole, lines.get(_curve_of(whole))) for whole in overall
+        Curve(
+            members[_curve_of(whole)],
+            whole,
+            lines[_curve_of(whole)],
+            table.short_models.get(whole.key.get("model", ""), "all models"),
+        )
+        for whole in overall
+        if members[_curve_of(whole)]
     ]
 
 

@@ -1,7 +1,7 @@
 """Agreement between the people and the judge models that graded the same cases."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, get_args
@@ -24,19 +24,19 @@ class GraderAgreement:
     kappa: Estimate
 
 
-def grader_agreement(opinions: Iterable[Any]) -> list[GraderAgreement]:
+def grader_agreement(opinions: Iterable[Any], images: Mapping[str, int]) -> list[GraderAgreement]:
+    """On the cases that `images` has, each with the number of its image."""
     verdicts = defaultdict[Grader, dict[str, int]](dict)
-    images: dict[str, str] = {}
-    for kind, name, case, verdict, source in opinions:
-        verdicts[Grader(kind, name)][case] = _VERDICTS.index(verdict)
-        images[case] = source or case
+    for kind, name, case, verdict in opinions:
+        if case in images:
+            verdicts[Grader(kind, name)][case] = _VERDICTS.index(verdict)
     found = []
     for first, second in combinations(sorted(verdicts, key=lambda each: (each.kind, each.name)), 2):
         if cases := sorted(verdicts[first].keys() & verdicts[second].keys()):
             one, other = (
                 np.array([verdicts[each][case] for case in cases]) for each in (first, second)
             )
-            numbers = np.unique([images[case] for case in cases], return_inverse=True)[1]
+            numbers = np.array([images[case] for case in cases])
             figures = proportion(one == other, numbers), cohens_kappa(one, other, numbers)
             found.append(GraderAgreement(first, second, len(cases), *figures))
     return found

@@ -40,10 +40,15 @@ def split(
     table: Table, rows: Rows, by: Sequence[str], *, curves: bool = True
 ) -> Iterator[tuple[Key, Rows]]:
     """Groups in order. `by` may also name `confidence_source` and `setup`."""
+    if curves and "corruption" in by:
+        rows = clean_on_every_curve(table, rows)
+    return ((key, rows[members]) for key, members in partition(table, rows, by))
+
+
+def partition(table: Table, rows: Rows, by: Sequence[str]) -> Iterator[tuple[Key, Codes]]:
+    """Each group's key, and the places of its answers."""
     if not len(rows):
         return
-    if curves and "corruption" in by:
-        rows = _clean_on_every_curve(table, rows)
     columns = {name: column(table, rows, name) for name in by}
     group = combine([each.codes for each in columns.values()], len(rows))
     if (count := int(group.max()) + 1) > MAX_GROUPS:
@@ -53,7 +58,7 @@ def split(
     order = np.argsort(group, kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
         key = {name: each.labels[each.codes[members[0]]] for name, each in columns.items()}
-        yield key, rows[members]
+        yield key, members
 
 
 def pooled_fields(table: Table, rows: Rows, by: Sequence[str]) -> list[str]:
@@ -73,8 +78,15 @@ def combine(columns: Sequence[Codes], length: int) -> Codes:
     combined = np.zeros(length, dtype=np.intp)
     for codes in columns:
         if codes.any():
-            combined = np.unique(combined * (codes.max() + 1) + codes, return_inverse=True)[1]
+            combined = _ranks(combined * (codes.max() + 1) + codes)
     return combined
+
+
+def _ranks(codes: Codes) -> Codes:
+    if codes.max() > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    # Counting is many times as fast as sorting.
+    return np.asarray((np.bincount(codes) > 0).cumsum()[codes] - 1)
 
 
 def column(table: Table, rows: Rows, name: str) -> Column:
@@ -102,7 +114,7 @@ def _ranked(table: Table, name: str) -> Column:
     return Column(np.array([rank[label] for label in labels], dtype=np.intp), distinct)
 
 
-def _clean_on_every_curve(table: Table, rows: Rows) -> Rows:
+def clean_on_every_curve(table: Table, rows: Rows) -> Rows:
     """Severity 0 is asked once, and belongs to each corruption that its data set and setup met."""
     series = combine([column(table, rows, "dataset").codes, rows.setup], len(rows))
     clean = rows.severity == 0

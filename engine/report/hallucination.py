@@ -6,14 +6,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from askance.engine.hallucination.figures import Figures, Scores, overall_amber_score, score, totals
+from askance.engine.hallucination.figures import (
+    Scores,
+    overall_amber_score,
+    resampled_figures,
+    score,
+)
 from askance.engine.hallucination.marking import Section
 from askance.engine.hallucination.marks import Marks
-from askance.engine.metrics.bootstrap import Clusters, Codes, Floats, known
+from askance.engine.metrics.bootstrap import (
+    Clusters,
+    Codes,
+    Difference,
+    Estimate,
+    Floats,
+    change,
+    known,
+)
 from askance.engine.metrics.correlation import wilcoxon_p
 from askance.engine.report.comparisons import Pairing, describe_side, pair_up
-from askance.engine.report.grouping import Key, split
+from askance.engine.report.grouping import Key
 from askance.engine.report.groups import Group, common
+from askance.engine.report.sharing import Point, points_of
 from askance.engine.report.table import Rows, Table
 
 _UNLABELLED = Section("none", "captions")
@@ -36,7 +50,8 @@ class HallucinationComparison:
     first: Key
     second: Key
     pairs: int
-    figures: Figures
+    items: int
+    figures: dict[str, Difference]
     wilcoxon_p: dict[str, float | None]
     """Over images, for the share of captions, and of mentions, that hallucinate."""
     before: dict[str, float | None]
@@ -46,21 +61,27 @@ class HallucinationComparison:
     mask_seconds: float | None
 
 
-def hallucination_groups(table: Table, by: Sequence[str]) -> list[HallucinationGroup]:
-    found = [
-        (section, key, group)
+def section_points(table: Table, by: Sequence[str]) -> dict[Section, list[Point]]:
+    return {
+        section: points_of(table, rows, with_wording(table, rows, by))
         for section, rows in section_rows(table).items()
-        for key, group in split(table, rows, with_wording(table, rows, by))
-    ]
+    }
+
+
+def hallucination_groups(
+    table: Table, points: dict[Section, list[Point]]
+) -> list[HallucinationGroup]:
+    found = [(section, point) for section, own in points.items() for point in own]
     groups = []
-    for section, key, rows in found:
+    for section, point in found:
+        key, rows = point.key, point.rows
         scores, marked = None, _marked(table, rows)
         if len(marked):
             scores = score(
                 section, [table.marked[each] for each in marked.id.tolist()], marked.image
             )
         captions = (
-            [r for s, k, r in found if _completes_amber(section, key, s, k)]
+            [p.rows for s, p in found if _completes_amber(section, key, s, p.key)]
             if section.split == "existence"
             else []
         )
@@ -70,7 +91,12 @@ def hallucination_groups(table: Table, by: Sequence[str]) -> list[HallucinationG
                 parts[0], parts[1], np.concatenate([described.image, marked.image])
             )
             scores = replace(scores, figures=scores.figures | {"amber_score": overall})
-        groups.append(HallucinationGroup(*common(key, rows), section, scores))
+        if scores and marked.judged.any():
+            # The spot check does not correct these, so they get no interval.
+            figures = {name: Estimate(each.value) for name, each in scores.figures.items()}
+            scores = replace(scores, figures=figures)
+        group = HallucinationGroup(*common(point), section, scores)
+        groups.append(replace(group, judge_corrected=False))
     return groups
 
 
@@ -80,17 +106,23 @@ def hallucination_comparisons(
     for section, rows in section_rows(table).items():
         for key, first, second, one, other in scored_pairs(table, rows, field, by):
             sides, clusters = [table.marks(one), table.marks(other)], Clusters.of(one.image)
-            before, after = (section.formulas(totals(marks, clusters, marks[0])) for marks in sides)
+            before, after = (
+                resampled_figures(section.formulas, marks, clusters, marks[0]) for marks in sides
+            )
+            changes = {name: change(before[name], after[name]) for name in before}
+            if (one.judged | other.judged).any():
+                changes = {name: Difference(each.value) for name, each in changes.items()}
             yield HallucinationComparison(
                 key=key,
                 section=section,
                 first=describe_side(table, first, with_source=False),
                 second=describe_side(table, second, with_source=False),
                 pairs=len(one),
-                figures={name: clusters.estimate(after[name] - before[name]) for name in before},
+                items=len(np.unique(table.questions[one.item])),
+                figures=changes,
                 wilcoxon_p=_wilcoxon(sides, one.image) if section.split == "captions" else {},
-                before={name: known(draws[0]) for name, draws in before.items()},
-                after={name: known(draws[0]) for name, draws in after.items()},
+                before={name: figure.value for name, figure in before.items()},
+                after={name: figure.value for name, figure in after.items()},
                 seconds=(known(one.seconds.mean()), known(other.seconds.mean())),
                 mask_seconds=known(other.mask_seconds.mean()),
             )
@@ -124,8 +156,10 @@ def _section_rows(table: Table) -> dict[Section, Rows]:
     rows = table.rows
     times = defaultdict[Section, Codes](lambda: np.zeros(len(table.items), dtype=np.intp))
     for place, item in enumerate(table.items):
-        for section in table.sections[place] or (_UNLABELLED,) * (item.task == "caption"):
+        for section in table.sections[place]:
             times[section][place] += 1
+        if item.task == "caption" and not table.sections[place]:
+            times[_UNLABELLED][place] += 1
     return {
         section: rows[np.repeat(np.arange(len(rows)), counts[rows.item])]
         for section, counts in times.items()
@@ -159,6 +193,6 @@ def _wilcoxon(sides: list[list[Marks]], images: Codes) -> dict[str, float | None
         "mentions": ("invented", "mentions"),
     }.items():
         # Rounded, so that equal differences tie.
-        change = (per_image(sides[1], *share) - per_image(sides[0], *share)).round(12)
-        tests[name] = wilcoxon_p(change)
+        changes = (per_image(sides[1], *share) - per_image(sides[0], *share)).round(12)
+        tests[name] = wilcoxon_p(changes)
     return tests

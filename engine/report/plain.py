@@ -3,9 +3,9 @@
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from askance.engine.metrics.bootstrap import Estimate
+from askance.engine.metrics.bootstrap import Difference, Estimate
 
-_FLATTENED = ("key", "tally", "line", "view", "section", "scores", "figures")
+_FLATTENED = ("key", "tally", "sharing", "line", "view", "section", "scores", "figures")
 
 
 def plain(value: Any) -> Any:
@@ -20,6 +20,8 @@ def plain(value: Any) -> Any:
     for name, inner in value.items():
         if isinstance(inner, Estimate):
             flat |= {name: inner.value, f"{name}_ci": plain(inner.interval)}
+            if isinstance(inner, Difference):
+                flat |= {f"{name}_p": inner.p, f"{name}_significant": inner.significant}
         elif name in _FLATTENED:
             flat |= plain(inner) or {}
         else:

@@ -15,7 +15,8 @@ def provenance(store: Store, table: Table) -> dict[str, Any]:
     graders = Counter[str]()
     conditions = set()
     names = ("setup_id", "model_version", "graded_by", "grader", "corruption", "severity", "seed")
-    for setup, version, kind, grader, *condition in store.answers.columns(names):
+    where, setups = table.selection.where, store.catalog.setups()
+    for setup, version, kind, grader, *condition in store.answers.columns(names, where):
         versions[setup].add(version)
         graders[f"{grader} ({kind})"] += kind is not None
         conditions.add(tuple(condition))
@@ -33,8 +34,8 @@ def provenance(store: Store, table: Table) -> dict[str, Any]:
         "conditions": severities,
         "libraries": store.catalog.rendering_libraries(),
         "setups": [
-            asdict(setup) | {"versions_that_replied": sorted(filter(None, versions[setup.id]))}
-            for setup in table.setups
+            asdict(setups[key]) | {"versions_that_replied": sorted(filter(None, replied))}
+            for key, replied in versions.items()
         ],
         "graders": dict(+graders),
     }

@@ -1,6 +1,6 @@
 """A study's figures, by any grouping."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,14 +13,13 @@ from askance.engine.metrics.calibration import DEFAULT_BINS
 from askance.engine.metrics.recalibration import recalibrated
 from askance.engine.report.comparisons import Comparison, compare
 from askance.engine.report.graders import GraderAgreement
+from askance.engine.report.grades import usable
 from askance.engine.report.grouping import DEFAULT_BY, Key, check_fields, pooled_fields, split
 from askance.engine.report.groups import (
     CalibrationGroup,
     CountingGroup,
     calibration_group,
     counting_group,
-    scores,
-    usable,
     with_confidence,
 )
 from askance.engine.report.hallucination import (
@@ -28,10 +27,13 @@ from askance.engine.report.hallucination import (
     HallucinationGroup,
     hallucination_comparisons,
     hallucination_groups,
+    section_points,
 )
 from askance.engine.report.plain import plain
+from askance.engine.report.sharing import Point, curves_of, points_of, uneven_fields
+from askance.engine.report.significance import with_significance
 from askance.engine.report.table import CONFIDENCE_SOURCES, Rows, Table
-from askance.engine.report.trends import Trend, coverage_trend, ece_trend
+from askance.engine.report.trends import Trend, calibration_trends, coverage_trends
 from askance.engine.report.uncertainty import UncertaintyGroup, uncertainty_groups
 from askance.store.records import ConfidenceSource
 
@@ -66,6 +68,10 @@ class Report:
     view: View
     pooled: list[str]
     """Fields that the grouping leaves out, and whose values some group therefore mixes."""
+    uneven: list[str]
+    """Of corruption, severity and item, those in which rows that stand side by side differ."""
+    selection: list[str]
+    """What was selected and what was left out, in words."""
     calibration: list[CalibrationGroup]
     counting: list[CountingGroup]
     hallucination: list[HallucinationGroup]
@@ -91,46 +97,59 @@ def build_report(table: Table, view: View, *, paired: bool = True) -> Report:
     others = table.where(lambda item: item.task != "caption")
     pooled = [name for rows in (others, captions) for name in pooled_fields(table, rows, by)]
 
-    trends: list[Trend | None] = []
-    if "severity" in by:
-        curve = [name for name in by if name != "severity"]
-        trends += [
-            ece_trend(*each, bins, partial) for each in _split(table, questions, curve, view)
-        ]
-        trends += [coverage_trend(*each, partial) for each in split(table, counts, curve)]
-    comparisons, paired_by = [], (view.compare or "mask").lower()
+    points = points_of(table, questions, with_source(by, view))
+    count_points, sections = points_of(table, counts, by), section_points(table, by)
+    tables = [points, count_points, *sections.values()]
+    uneven = [name for each in tables for name in uneven_fields(table, each, by)]
+
+    trends: list[Trend] = []
+    for key, curve in curves_of(points):
+        key, source = _without_source(key, view)
+        trends += calibration_trends(key, curve, source, bins, partial)
+    for key, curve in curves_of(count_points):
+        trends += coverage_trends(key, curve, partial)
+    comparisons, benchmark_comparisons, paired_by = [], [], (view.compare or "mask").lower()
     if view.compare and paired:
         comparisons = compare(table, questions, paired_by, by, view.source, bins, partial)
+    if paired and paired_by != "confidence":
+        benchmark_comparisons = list(hallucination_comparisons(table, paired_by, by))
     return Report(
         view=view,
         pooled=list(dict.fromkeys(pooled)),
-        calibration=[
-            calibration_group(*each, bins, partial) for each in _split(table, questions, by, view)
-        ],
-        counting=[counting_group(*each, partial) for each in split(table, counts, by)],
-        hallucination=hallucination_groups(table, by),
-        trends=[trend for trend in trends if trend],
-        comparisons=comparisons,
-        hallucination_comparisons=[]
-        if paired_by == "confidence" or not paired
-        else list(hallucination_comparisons(table, paired_by, by)),
-        uncertainty=uncertainty_groups(table, by, partial) if paired else [],
+        uneven=list(dict.fromkeys(uneven)),
+        selection=list(table.selection.remarks()),
+        calibration=[_calibration(point, view) for point in points],
+        counting=[counting_group(point, partial) for point in count_points],
+        hallucination=hallucination_groups(table, sections),
+        trends=with_significance(trends),
+        comparisons=with_significance(comparisons),
+        hallucination_comparisons=with_significance(benchmark_comparisons),
+        uncertainty=with_significance(uncertainty_groups(table, by, partial)) if paired else [],
         agreement=table.agreement,
     )
 
 
-def _split(
-    table: Table, rows: Rows, by: Sequence[str], view: View
-) -> Iterator[tuple[Key, Rows, ConfidenceSource]]:
+def with_source(by: Sequence[str], view: View) -> Sequence[str]:
     """Kinds of confidence are never pooled, whatever the grouping."""
-    for key, group in split(table, rows, by if view.source else (*by, "confidence_source")):
-        yield key, group, key.pop("confidence_source", view.source)
+    return by if view.source else (*by, "confidence_source")
+
+
+def _without_source(key: Key, view: View) -> tuple[Key, ConfidenceSource]:
+    rest = dict(key)
+    return rest, rest.pop("confidence_source", view.source)
+
+
+def _calibration(point: Point, view: View) -> CalibrationGroup:
+    key, source = _without_source(point.key, view)
+    return calibration_group(replace(point, key=key), source, view.bins, view.graded_only)
 
 
 def _recalibrate(table: Table, rows: Rows, view: View) -> Floats:
     """One map for each data set and setup, over all conditions: in use, the severity is unknown."""
     mapped = np.full(len(rows), np.nan)
-    for _, series, source in _split(table, rows, ("dataset", "setup"), view):
-        scored = with_confidence(usable(series, view.graded_only), source)
-        mapped[np.searchsorted(rows.id, scored.id)] = recalibrated(*scores(scored, source))
+    for key, series in split(table, rows, with_source(("dataset", "setup"), view)):
+        _, source = _without_source(key, view)
+        scored = with_confidence(usable(series[series.attempted], view.graded_only), source)
+        arrays = scored.confidence(source), scored.graded("correct"), scored.image
+        mapped[np.searchsorted(rows.id, scored.id)] = recalibrated(*arrays)
     return mapped

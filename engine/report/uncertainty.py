@@ -5,26 +5,38 @@ one to the same question about the same pixels.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 
 import numpy as np
 
 from askance.engine.design.options import CALIBRATED_TASKS
-from askance.engine.hallucination.figures import totals
+from askance.engine.hallucination.figures import weighted_totals
 from askance.engine.hallucination.marking import Section
 from askance.engine.metrics.bootstrap import (
+    UNIT,
     Clusters,
     Codes,
+    Difference,
     Estimate,
     Flags,
     Floats,
+    change,
+    divided,
     known,
     mean,
-    proportion,
+    share,
 )
-from askance.engine.metrics.correlation import spearman_test
+from askance.engine.metrics.correlation import spearman
+from askance.engine.metrics.outcomes import Outcomes
 from askance.engine.metrics.ranking import auroc
-from askance.engine.report.comparisons import Pairing, describe_side, pair_up, waiting_and_usable
+from askance.engine.report.comparisons import (
+    Pairing,
+    describe_side,
+    pair_up,
+    tried,
+    waiting_and_usable,
+)
 from askance.engine.report.grouping import Key
 from askance.engine.report.hallucination import scored_pairs, section_rows
 from askance.engine.report.table import Rows, Table
@@ -32,7 +44,8 @@ from askance.engine.report.table import Rows, Table
 BINNED_FIGURES = ("wrong", "chair_s", "chair_i", "f1", "hal", "chair", "cover")
 _MOST_BINS, _FEWEST_BINS, _FEWEST_MAPS_IN_A_BIN = 10, 5, 3
 
-Figure = dict[str, float]
+Figures = Callable[[Clusters, Floats], dict[str, Floats]]
+"""The plain answers' figures in each resample, with each answer given a weight."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +58,10 @@ class UncertaintyBin:
 @dataclass(frozen=True, slots=True)
 class Correlation:
     rho: float | None
+    trend: Difference
+    """The figure with the bins weighted by their rank, minus with the ranks reversed."""
     p: float | None
+    """That of `trend`. The bins share images, so shuffling them would be no valid test of rho."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +75,7 @@ class UncertaintyGroup:
     masked_fraction: float
     wrong: Estimate
     """The share of the plain answers that are incorrect, or that hallucinate."""
-    masking_effect: Estimate
+    masking_effect: Difference
     """That share with the mask, minus without."""
     auroc: Estimate
     """The chance that a wrong plain answer's image is more uncertain than a right one's."""
@@ -75,11 +91,13 @@ def uncertainty_groups(
         return []
     questions = table.where(lambda item: item.task in CALIBRATED_TASKS)
     groups = []
-    attempts = pair_up(table, questions[questions.attempted], "mask", by, None)
+    attempts = pair_up(table, tried(questions), "mask", by, None)
     for key, plain, masked in _against_plain(table, attempts):
         waiting, graded = waiting_and_usable(plain, masked, graded_only)
         wrong = [side[graded].graded("incorrect") for side in (plain, masked)]
-        groups.append(_group(key, "questions", masked, graded, wrong, _errors(wrong[0]), waiting))
+        judged = bool((plain.judged | masked.judged).any())
+        figures = _errors(wrong[0])
+        groups.append(_group(key, "questions", masked, graded, wrong, figures, waiting, judged))
     for section, rows in section_rows(table).items():
         if section.split != "captions":
             continue
@@ -87,9 +105,8 @@ def uncertainty_groups(
             wrong = [_hallucinating(table, side) for side in (plain, masked)]
             everything = np.ones(len(plain), bool)
             figures = _benchmark_figures(table, section, plain)
-            groups.append(
-                _group(key, section.benchmark, masked, everything, wrong, figures, ~everything)
-            )
+            name = section.benchmark
+            groups.append(_group(key, name, masked, everything, wrong, figures, ~everything, False))
     return groups
 
 
@@ -101,24 +118,25 @@ def distinct_bins(groups: Sequence[UncertaintyGroup]) -> list[UncertaintyGroup]:
 def _against_plain(table: Table, pairs: Iterator[Pairing]) -> Iterator[tuple[Key, Rows, Rows]]:
     for key, first, second, plain, masked in pairs:
         if table.setups[first.setup].mask == "none" and not np.isnan(masked.uncertainty).any():
-            yield describe_side(table, second, with_source=False) | key, plain, masked
+            side = describe_side(table, second, with_source=False)
+            del side["input_size"]
+            yield side | key, plain, masked
 
 
 def _hallucinating(table: Table, rows: Rows) -> Flags:
     return np.array([marks.counts["hallucinating"] > 0 for marks in table.marks(rows)], bool)
 
 
-def _errors(wrong: Flags) -> Callable[[Flags], Figure]:
-    return lambda within: {"wrong": float(wrong[within].mean())}
-
-
-def _benchmark_figures(table: Table, section: Section, rows: Rows) -> Callable[[Flags], Figure]:
-    def figures(within: Flags) -> Figure:
-        marks = table.marks(rows[within])
-        sums = totals(marks, Clusters.of(np.zeros(len(marks), np.intp)), marks[0])
-        return {name: float(draws[0]) for name, draws in section.formulas(sums).items()}
+def _errors(wrong: Flags) -> Figures:
+    def figures(clusters: Clusters, weights: Floats) -> dict[str, Floats]:
+        return {"wrong": divided(clusters.totals(wrong * weights), clusters.totals(weights))[:, 0]}
 
     return figures
+
+
+def _benchmark_figures(table: Table, section: Section, rows: Rows) -> Figures:
+    totals = weighted_totals(table.marks(rows))
+    return lambda clusters, weights: section.formulas(totals(clusters, weights))
 
 
 def _group(
@@ -127,14 +145,14 @@ def _group(
     masked: Rows,
     graded: Flags,
     wrong: list[Flags],
-    figures: Callable[[Flags], Figure],
+    figures: Figures,
     waiting: Flags,
+    judged: bool,
 ) -> UncertaintyGroup:
-    levels, images = masked.uncertainty[graded], masked.image[graded]
-    places = _bin_places(levels)
-    members = [places == place for place in np.unique(places)]
-    found = [figures(within) for within in members]
-    means = np.array([levels[within].mean() for within in members])
+    levels, clusters = masked.uncertainty[graded], Clusters.of(masked.image[graded])
+    # The spot check does not correct these figures, so on a judge's grades they get no interval.
+    before, after = (Outcomes(side.astype(float), clusters, inf if judged else 0) for side in wrong)
+    bins = _bins(levels, figures)
     return UncertaintyGroup(
         key=key,
         replies=replies,
@@ -142,20 +160,46 @@ def _group(
         ungraded=int(waiting.sum()),
         uncertainty=mean(masked.uncertainty, masked.image),
         masked_fraction=float(masked.masked_fraction.mean()),
-        wrong=proportion(wrong[0], images),
-        masking_effect=mean(wrong[1].astype(float) - wrong[0], images),
-        auroc=auroc(levels, wrong[0], images),
-        bins=[
-            UncertaintyBin(
-                float(level), int(within.sum()), {n: known(x) for n, x in figure.items()}
-            )
-            for level, within, figure in zip(means, members, found, strict=True)
-        ],
-        spearman={
-            name: Correlation(*spearman_test(means, np.array([each[name] for each in found])))
-            for name in (found[0] if found else ())
-        },
+        wrong=share(before.mean(before.correct), clusters.image_count),
+        masking_effect=change(before.mean(before.correct), after.mean(after.correct)),
+        auroc=auroc(levels, before).estimate(UNIT),
+        bins=bins,
+        spearman=_correlations(bins, _bin_places(levels), figures, before) if bins else {},
     )
+
+
+def _bins(levels: Floats, figures: Figures) -> list[UncertaintyBin]:
+    places, as_one = _bin_places(levels), Clusters.of(np.zeros(len(levels), np.intp))
+    return [
+        UncertaintyBin(
+            float(levels[within].mean()),
+            int(within.sum()),
+            {
+                name: known(draws[0])
+                for name, draws in figures(as_one, within.astype(float)).items()
+            },
+        )
+        for within in (places == place for place in np.unique(places))
+    ]
+
+
+def _correlations(
+    bins: list[UncertaintyBin], places: Codes, figures: Figures, outcomes: Outcomes
+) -> dict[str, Correlation]:
+    """The p is that of a Cochran-Armitage trend across the bins, with images resampled."""
+    rising, falling = (
+        figures(outcomes.clusters, ranks.astype(float) + 0.5)
+        for ranks in (places, places.max() - places)
+    )
+    levels, found = np.array([each.uncertainty for each in bins]), {}
+    for name in rising:
+        values = np.array([each.figures[name] for each in bins], dtype=float)
+        sides = [outcomes.figure(side[name]) for side in (falling, rising)]
+        if name == "length":
+            sides = [replace(side, leverage=0) for side in sides]
+        trend, rho = change(*sides), known(float(spearman(levels, values)))
+        found[name] = Correlation(rho, trend, None if rho is None else trend.p)
+    return found
 
 
 def _bin_places(levels: Floats) -> Codes:

@@ -21,8 +21,14 @@ from askance.store.records import NewAnswer, Reading, fingerprint
 
 class Asker:
     def __init__(
-        self, store: Store, gateway: Gateway, progress: Progress, monitor: Monitor
+        self,
+        store: Store,
+        run_id: int | None,
+        gateway: Gateway,
+        progress: Progress,
+        monitor: Monitor,
     ) -> None:
+        self.run_id = run_id
         self._store = store
         self._gateway = gateway
         self._progress = progress
@@ -56,7 +62,7 @@ class Asker:
         # No await from the last reply to the commit, so nothing can cancel a paid answer.
         if answer.seconds is None:
             answer = replace(answer, seconds=time.perf_counter() - started)
-        self._store.answers.add(answer, case_of(answer))
+        self._store.answers.add(answer, case_of(answer), self.run_id)
         self._progress.count(answer)
 
     async def finish(self) -> None:

@@ -36,6 +36,7 @@ class Dispatcher:
     def __init__(
         self,
         plan: Plan,
+        run_id: int | None,
         store: Store,
         gallery: Gallery,
         claims: Claims,
@@ -44,6 +45,7 @@ class Dispatcher:
         monitor: Monitor,
     ) -> None:
         self._plan = plan
+        self._run_id = run_id
         self._store = store
         self._gallery = gallery
         self._claims = claims
@@ -73,7 +75,7 @@ class Dispatcher:
         store, budget, claims = self._store, self._budget, self._claims
         progress, monitor = self._progress, self._monitor
         gateway = Gateway(model.endpoint, limits, budget, monitor, progress.stops)
-        asker = Asker(store, gateway, progress, monitor)
+        asker = Asker(store, self._run_id, gateway, progress, monitor)
         taker: Taker = asker
         if model.batched:
             from askance.engine.jobs.submitter import Submitter

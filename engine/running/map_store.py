@@ -1,13 +1,14 @@
 """Maps are stored, so a new question, threshold or decoder costs no new estimate."""
 
 import asyncio
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from askance.engine.images.picture import Picture
 from askance.engine.masking.maps import TokenMask, UncertaintyMap
 from askance.engine.masking.settings import MapSettings
 from askance.engine.models.interface import MapRequest, Model
 from askance.engine.monitor import Monitor
+from askance.engine.planning.keys import map_settings, treatment_settings
 from askance.store.catalog import Catalog
 from askance.store.records import fingerprint
 
@@ -15,8 +16,8 @@ from askance.store.records import fingerprint
 def map_key(
     model: Model, picture: Picture, settings: MapSettings, under: TokenMask | None = None
 ) -> str:
-    held = under and (under.identity[0].hex(), asdict(under.treatment))
-    return fingerprint(picture.digest, model.name, model.settings(), asdict(settings), held)
+    held = under and (under.identity[0].hex(), treatment_settings(under.treatment))
+    return fingerprint(picture.digest, model.name, model.settings(), map_settings(settings), held)
 
 
 class MapStore:

@@ -2,29 +2,36 @@
 
 from dataclasses import replace
 
-from askance.engine.grading.references import put_item
 from askance.engine.images.gallery import Gallery
 from askance.engine.models.interface import Model
 from askance.engine.planning.plan import Plan
 from askance.engine.running.background import BackgroundRun
 from askance.engine.running.budget import Budget
 from askance.engine.running.dispatch import Dispatcher
+from askance.engine.running.recording import adopt_answers, register
 from askance.store.file import Store
 
 
 class Run(BackgroundRun):
     def __init__(self, plan: Plan, store: Store, gallery: Gallery) -> None:
         self.plan = plan
+        self.number: int | None = None
+        """In `askance runs`, once it has begun. Exploring has none."""
         self._store = store
         self._gallery = gallery
         self._replies = {job.id: job.replies for job in store.jobs.all()}
         self._earlier_jobs = set(self._replies)
         super().__init__(plan.pending + plan.submitted, plan.busy_models)
 
+    def removed_answers(self) -> int:
+        """How many of the run's answers a user has taken out of the figures."""
+        totals = self._store.runs.totals(self.number) if self.number else {}
+        return sum(each.removed for each in totals.values())
+
     async def _work(self) -> None:
         plan, store, progress = self.plan, self._store, self.progress
         progress.submitted = plan.submitted
-        self._register()
+        self.number = register(plan, store)
         for condition in plan.conditions if progress.total else ():
             self._gallery.check_unchanged(condition)
         budget, pending = Budget(plan.design.max_cost), plan.pending
@@ -40,7 +47,7 @@ class Run(BackgroundRun):
                 if pending:
                     with store.claims() as claims:
                         parts = self._gallery, claims, budget, progress, self.monitor
-                        await Dispatcher(announced, store, *parts).run()
+                        await Dispatcher(announced, self.number, store, *parts).run()
                     self._recount()
                 if not (plan.design.wait and await self._collect(models, budget)):
                     return
@@ -52,6 +59,8 @@ class Run(BackgroundRun):
         finally:
             for model in models:
                 await model.close()
+            if progress.total:
+                adopt_answers(plan, store, self.number)
 
     async def _collect(self, models: list[Model], budget: Budget) -> bool:
         """Wait for the jobs. Returns whether they brought a reply: if not, neither would more.
@@ -69,20 +78,6 @@ class Run(BackgroundRun):
         budget.settle(sum(job.cost for job in jobs if job.id not in self._earlier_jobs))
         before, self._replies = self._replies, {job.id: job.replies for job in jobs}
         return any(job.replies > before.get(job.id, 0) for job in jobs)
-
-    def _register(self) -> None:
-        """Store the items and setups, and grade again where a reference has been corrected."""
-        catalog = self._store.catalog
-        items = [item for subject in self.plan.subjects for item in subject.items]
-        tasks = {item.task for item in items}
-        with self._store.transaction():
-            for vocabulary in self.plan.vocabularies:
-                catalog.add_vocabulary(vocabulary)
-            for item in items:
-                put_item(self._store, item)
-            for arm in self.plan.arms:
-                if any(map(arm.serves, tasks)):
-                    catalog.add_setup(arm.setup)
 
     def _recount(self) -> None:
         """Other runs and batch jobs change what is left, and nothing counts that as it happens."""

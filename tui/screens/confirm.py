@@ -1,4 +1,4 @@
-"""Asks before money is spent."""
+"""Asks before money is spent, or answers are removed."""
 
 import time
 
@@ -17,14 +17,15 @@ QUIET_SECONDS = 0.5
 class ConfirmScreen(Modal[bool]):
     # Not enter: that key opens this screen, and may still be held down.
     BINDINGS = [
-        key("y", "send", "Send"),
+        key("y", "send", "Yes", "Go ahead"),
         key("n,escape", "dismiss(False)", "Cancel", name="do_not_send"),
     ]
 
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, question: str, verb: str, lines: list[str]) -> None:
         super().__init__()
         self._shown = time.monotonic()
-        self._text = "\n".join([*map(one_line, lines), "", "Press y to send, or n to cancel."])
+        self._question = question
+        self._text = "\n".join([*map(one_line, lines), "", f"Press y to {verb}, or n to cancel."])
 
     def on_key(self, event: events.Key) -> None:
         if event.is_printable and not self.is_armed:
@@ -41,6 +42,6 @@ class ConfirmScreen(Modal[bool]):
 
     def compose(self) -> ComposeResult:
         dialog = Static(self._text, markup=False, classes="dialog short")
-        dialog.border_title = "Send these requests?"
+        dialog.border_title = self._question
         yield dialog
         yield KeyBar()

@@ -180,7 +180,7 @@ class QueueScreen(Modal[None]):
         }
         if self._revealed:
             facts = [
-                f"{show.setup_name(answer.setup)} · {answer.condition}",
+                f"{show.setup_name(self._study, answer.setup)} · {answer.condition}",
                 show.confidences(answer),
             ]
             parts["About it"] = Text.assemble(

@@ -11,13 +11,14 @@ from textual.widgets import Input, Static
 
 from askance.engine import Answer, AskanceError, Study, Verdict
 from askance.engine.grading.desk import Pile
-from askance.engine.text import one_line
+from askance.engine.text import counted, one_line
 from askance.tui import grading
 from askance.tui.background import in_background
-from askance.tui.base_app import ZOOM_KEYS
+from askance.tui.base_app import ZOOM_KEYS, complain
 from askance.tui.choices import Choices
 from askance.tui.keys import key
 from askance.tui.runs import Runs
+from askance.tui.screens.confirm import ConfirmScreen
 from askance.tui.screens.mask import MaskScreen
 from askance.tui.screens.mentions import MentionsScreen
 from askance.tui.screens.queue import QueueScreen
@@ -45,6 +46,8 @@ class AnswersStep(Step):
         key("e", "explore", meaning="Explore this question at every severity"),
         key("g", "queue", meaning="Grade blind, each distinct answer once"),
         key("o", "mentions", meaning="Overrule a caption's mentions"),
+        key("r", "remove", meaning="Remove the search's answers, or this one, from the figures"),
+        key("u", "restore", meaning="Restore the search's removed answers, or this one"),
         grading.CORRECT_CONFIDENCE,
         grading.NOTE,
         key("enter", "app.step(1)", name="go_on"),
@@ -55,7 +58,9 @@ class AnswersStep(Step):
         super().__init__(name, study, choices, runs)
         self.current: Answer | None = None
         self._rows = AnswerList(study).add_class("panel")
-        self._search = SearchBox(self._rows, "Words, or is:wrong is:ungraded severity:3-5 model:…")
+        self._search = SearchBox(
+            self._rows, "Words, or is:wrong is:ungraded severity:3-5 run:2 model:…"
+        )
         self._drawn: int | None = None
         self._revision: object = None
         self._mistake = ""
@@ -123,7 +128,7 @@ class AnswersStep(Step):
         # A held key repeats faster than pictures are drawn, and must not grade unseen ones.
         if answer is None or not self._drawn == answer.id == self._rows.highlighted:
             return
-        if grading.stands_already(answer, verdict) or grading.graded(
+        if self.study.desk.stands_already(answer, verdict) or grading.graded(
             self, self.study, answer, verdict
         ):
             if self._rows.is_narrowed:
@@ -166,6 +171,38 @@ class AnswersStep(Step):
     async def action_note(self) -> None:
         if answer := self._needed("add a note to"):
             await self.app.push_screen(note_prompt(self.study, answer))
+
+    @work(exclusive=True, group="removal")
+    async def action_remove(self) -> None:
+        if not self._needed("remove"):
+            return
+        try:
+            removal = await in_background(partial(self.study.plan_removal, self._chosen()))
+            lines = [*removal.describe(), "Nothing is erased: u brings them back."]
+            screen = ConfirmScreen("Take these out of the figures?", "remove", lines)
+            if await self.app.push_screen_wait(screen):
+                await in_background(partial(self.study.remove, removal))
+                self.notify(f"Removed {counted(removal.answers, 'answer')}.")
+        except AskanceError as error:
+            complain(self, error)
+        self._catch_up()
+
+    @work(exclusive=True, group="removal")
+    async def action_restore(self) -> None:
+        if not self._needed("restore"):
+            return
+        try:
+            restored = await in_background(partial(self.study.restore, self._chosen()))
+        except AskanceError as error:
+            complain(self, error)
+        else:
+            none = "None of these is removed. Search for is:removed."
+            self.notify(f"Restored {counted(restored, 'answer')}." if restored else none)
+        self._catch_up()
+
+    def _chosen(self) -> str | list[int]:
+        """A search counts as a whole, so that run:N leaves what other runs share."""
+        return self._search.value.strip() or [self._rows.highlighted or 0]
 
     def _needed(self, purpose: str) -> Answer | None:
         if self.current is None:

@@ -9,10 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Input, Select, Static
 
-from askance.engine import AskanceError
+from askance.engine import AskanceError, Design
 from askance.engine.decoding.catalog import DECODERS
 from askance.engine.design.options import DEFAULT_MODEL, TASKS
 from askance.engine.design.saving import write_design
+from askance.engine.display.runs_layout import other_settings
 from askance.engine.errors import StoppedError
 from askance.engine.images.conditions import make_conditions
 from askance.engine.masking.settings import CONTROLS, MASK_NAMES
@@ -49,6 +50,7 @@ class AskStep(Step):
         before_typing(
             key("w", "save", "Save", "Save these choices as a study file for `askance run`")
         ),
+        key("r", "reset", meaning="Drop the latest run's other settings", name="reset_settings"),
         key("escape", "leave_field"),
     ]
 
@@ -83,6 +85,7 @@ class AskStep(Step):
             task.border_title = "Its task"
             yield task
         yield Static(id="size")
+        yield Static(id="carried", markup=False)
         yield Static(id="cost", markup=False)
 
     def enter(self) -> None:
@@ -103,11 +106,21 @@ class AskStep(Step):
             return
         self._models.focus()
         try:
-            make_plan = partial(self.study.plan, self.choices.design(), [dataset])
+            make_plan = partial(self.study.plan, self._design_to_record(), [dataset])
         except AskanceError as error:
             complain(self, error)
         else:
             self.runs.start(Order(make_plan, partial(self.post_message, ShowCases())))
+
+    def _design_to_record(self) -> Design:
+        try:
+            return self.choices.as_study_file()
+        except AskanceError:  # The ticked items have no ids, so only the set's name is recorded.
+            return self.choices.design()
+
+    def action_reset(self) -> None:
+        self.choices.carried, self.choices.carried_models = {}, []
+        self._describe()
 
     async def action_save(self) -> None:
         try:
@@ -170,6 +183,11 @@ class AskStep(Step):
         }
         product = " × ".join(counted(count, noun) for noun, count in factors.items())
         self.query_one("#size", Static).update(Text(product, "bold"))
+        models = [each.given() for each in choices.carried_models if each.name in choices.models]
+        settings = other_settings(choices.carried | {"models": models})
+        carried = self.query_one("#carried", Static)
+        carried.display = bool(settings)
+        carried.update(one_line(f"As in the latest run (r drops these): {' · '.join(settings)}"))
         self._price()
 
     @work(exclusive=True)
@@ -183,9 +201,11 @@ class AskStep(Step):
         await asyncio.sleep(_TYPING_SECONDS)
         try:
             design = self.choices.design(models=hosted, masks="none", decoders="greedy")
-            datasets = [self.choices.chosen_dataset()]
+            dataset = self.choices.chosen_dataset()
             with Monitor() as monitor:
-                plan = await in_background(partial(self.study.plan, design, datasets, monitor))
+                plan = await in_background(
+                    partial(self.study.plan_exploring, design, dataset, monitor)
+                )
             lines = [load.describe() for load in plan.workloads]
         except (AskanceError, StoppedError) as error:
             lines = [str(error)]

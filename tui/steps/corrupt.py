@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from askance.engine import ImageSource
-from askance.engine.design.design import DEFAULT_IMAGE_SIZE
 from askance.engine.images.conditions import CORRUPTIONS, SEVERITIES, make_condition
 from askance.engine.images.corruption import corrupt
 from askance.engine.images.picture import Picture
@@ -23,8 +22,8 @@ _FIRST_PREVIEW = 3
 
 
 @lru_cache(maxsize=1)
-def _clean(image: ImageSource) -> Picture:
-    return read_picture(image, DEFAULT_IMAGE_SIZE)
+def _clean(image: ImageSource, size: int) -> Picture:
+    return read_picture(image, size)
 
 
 class CorruptStep(Step):
@@ -54,10 +53,12 @@ class CorruptStep(Step):
 
     def on_row_list_moved(self) -> None:
         image, view = self.choices.previewed.image, self.query_one(PictureView)
-        condition = make_condition(self._corruptions.highlighted, self._severities.highlighted)
+        condition = make_condition(
+            self._corruptions.highlighted, self._severities.highlighted, self.choices.seed
+        )
         view.caption = f"{one_line(image.name)} · {condition}"
         view.border_title = Text(view.caption)
-        view.show(lambda: corrupt(_clean(image), condition))
+        view.show(lambda: corrupt(_clean(image, self.choices.image_size), condition))
 
     def action_severity(self, level: int) -> None:
         self._severities.move_to(level)

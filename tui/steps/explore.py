@@ -166,7 +166,7 @@ class ExploreStep(Step, can_focus=True):
     def action_grade(self, verdict: Verdict) -> None:
         if not (answer := self.current):
             self.notify("There is no answer to grade. Press enter to ask.")
-        elif self._drawn == answer.id and not grading.stands_already(answer, verdict):
+        elif self._drawn == answer.id and not self.study.desk.stands_already(answer, verdict):
             grading.graded(self, self.study, answer, verdict)
             self._reread()
 
@@ -215,7 +215,7 @@ class ExploreStep(Step, can_focus=True):
         if isinstance(item := ladder.item, StoredItem):
             return Order(lambda _: self.study.plan_item(design, item))
         dataset = self.choices.chosen_dataset([self._cursor])
-        return Order(lambda monitor: self.study.plan(design, [dataset], monitor))
+        return Order(lambda monitor: self.study.plan_exploring(design, dataset, monitor))
 
     def _poll(self) -> None:
         if self.in_view and self.study.revision() != self._revision:

@@ -30,7 +30,15 @@ from askance.tui.runs import Runs
 from askance.tui.screens.prompt import PromptScreen
 from askance.tui.screens.saving import ask_and_save
 from askance.tui.screens.tables import TablesScreen
-from askance.tui.steps.curve_text import Pick, bin_rows, explained, heading, severity_rows
+from askance.tui.steps.curve_text import (
+    Pick,
+    bin_rows,
+    explained,
+    heading,
+    left_out,
+    nothing_selected,
+    severity_rows,
+)
 from askance.tui.steps.step import ShowCases, Step
 from askance.tui.widgets.chart import Chart
 from askance.tui.widgets.figure_rows import FigureRows
@@ -60,6 +68,8 @@ class StatisticsStep(Step, can_focus=True):
         key("g", "graded_only", meaning="Partial figures, over the graded answers"),
         key("c", "source", meaning="Another kind of confidence", name="kind_of_confidence"),
         before_typing(key("b", "group_by", meaning="Choose the grouping")),
+        before_typing(key("slash", "where", meaning="Only the answers that match", name="where")),
+        key("x", "explored", meaning="Show what was asked while exploring, or the runs again"),
         key("4", "bins", meaning="The paper's four bins, or ten"),
         before_typing(key("e", "export", meaning="Export the answers")),
         before_typing(key("w", "write_report", "Report", "Write the report as an HTML page")),
@@ -68,7 +78,7 @@ class StatisticsStep(Step, can_focus=True):
     def __init__(self, name: str, study: Study, choices: Choices, runs: Runs) -> None:
         super().__init__(name, study, choices, runs)
         self.curves: list[Curve[Any]] = []
-        self._view = View()
+        self._view, self._where, self._explored = View(), "", False
         self._shown: tuple[Table, View] | None = None
         self._picks: list[Pick] = []
         self._place = self._page = 0
@@ -76,7 +86,7 @@ class StatisticsStep(Step, can_focus=True):
         self._computing = False
         self._figures = FigureRows()
         # Reading a large study takes seconds, and another view of it needs no second reading.
-        self._table_at = lru_cache(maxsize=1)(lambda _revision: study.table())
+        self._table_at = lru_cache(maxsize=1)(lambda _revision, where: study.table(where))
 
     def compose(self) -> ComposeResult:
         yield Static("Working…", id="curve")
@@ -141,9 +151,23 @@ class StatisticsStep(Step, can_focus=True):
         prompt = PromptScreen("Group by", hint, lambda text: self._change(by=listed(text)), current)
         await self.app.push_screen(prompt)
 
+    async def action_where(self) -> None:
+        def accept(text: str) -> None:
+            self.study.select(text)
+            self._where = text.strip()
+            self._update()
+
+        hint = "Such as run:2, model:NAME or severity:0,3,5. Leave it empty for all."
+        await self.app.push_screen(PromptScreen("Only these answers", hint, accept, self._where))
+
+    def action_explored(self) -> None:
+        self._explored = not self._explored
+        self._update()
+
     async def action_export(self) -> None:
         hint = "One row for each answer. End the name in .csv or .jsonl."
-        await ask_and_save(self, "Export", hint, f"{self.study.path.stem}.csv", self.study.export)
+        write = partial(self.study.export, where=self._query)
+        await ask_and_save(self, "Export", hint, f"{self.study.path.stem}.csv", write)
 
     async def action_write_report(self) -> None:
         def write(target: Path) -> None:
@@ -153,47 +177,57 @@ class StatisticsStep(Step, can_focus=True):
         view, hint = self._view, "One page with every table and plot, grouped as they are here."
         await ask_and_save(self, "Write the report", hint, f"{self.study.path.stem}.html", write)
 
+    @property
+    def _query(self) -> str:
+        return f"{self._where} is:explored" if self._explored else self._where
+
     def _table(self) -> Table:
-        return self._table_at(self.study.revision())
+        return self._table_at(self.study.revision(), self._query)
 
     def _change(self, **changes: Any) -> None:
         self._view = replace(self._view, **changes)
         self._update()
 
     def _update(self) -> None:
-        wanted = self.study.revision(), self._view
+        wanted = self.study.revision(), self._view, self._query
         if self.display and not self._computing and wanted != self._computed_for:
             self._computing = True
             self.run_worker(self._compute(*wanted))
 
-    async def _compute(self, revision: object, view: View) -> None:
-        table = await in_background(self._table)
+    async def _compute(self, revision: object, view: View, query: str) -> None:
         try:
+            table = await in_background(partial(self._table_at, revision, query))
             curves = await in_background(partial(build_curves, table, view))
         except AskanceError as error:
             complain(self, error)
-            self._computed_for = revision, view
+            self._computed_for = revision, view, query
             return
         finally:
             self._computing = False
-        if view != self._view:
+        if (view, query) != (self._view, self._query):
             self._update()
             return
-        self._computed_for, self._shown = (revision, view), (table, view)
+        self._computed_for, self._shown = (revision, view, query), (table, view)
         self.curves = [*curves.calibration, *curves.counting, *curves.hallucination]
         self._present()
 
     def _present(self) -> None:
         if not self._shown:
             return
-        title, view = self.query_one("#curve", Static), self._shown[1]
+        title, (table, view) = self.query_one("#curve", Static), self._shown
         self.query_one("#charts").display = bool(self.curves)
         if not self.curves:
-            title.update("No figures yet. Press ] for Explore, and then enter to ask a model.")
+            self._picks, self._figures.display = [], False
+            self.query_one("#notes", Static).update("")
+            title.update(nothing_selected(table.selection))
+            if self.display:
+                self.focus()
             return
         self._place %= len(self.curves)
         curve = self.curves[self._place]
-        title.update(heading(curve, f"‹ {self._place + 1}/{len(self.curves)} ›", view))
+        title.update(
+            heading(curve, f"‹ {self._place + 1}/{len(self.curves)} ›", view, table.selection)
+        )
         plots, is_roomy = plots_of(curve), self.app.size.height >= _ROOMY_HEIGHT
         pages = _pages(plots, is_roomy)
         place, has_table, has_plot = pages[self._page % len(pages)]
@@ -203,7 +237,8 @@ class StatisticsStep(Step, can_focus=True):
         self._figures.display, self.query_one("#charts").display = has_table, has_plot
         if self.display:
             (self._figures.rows if has_table else self).focus()
-        notes = [Text(note, "italic") for note in sheet.notes if has_table]
+        remarks = [*sheet.notes, *left_out(table.selection)] if has_table else []
+        notes = [Text(note, "italic") for note in remarks]
         meanings = explained([plot.figure] * has_plot + sheet.headers * has_table)
         self.query_one("#notes", Static).update(Text("\n").join([*notes, *meanings]))
         self.set_class(len(plots) == 1, "-one-plot")

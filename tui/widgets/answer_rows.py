@@ -11,6 +11,7 @@ from askance.tui.widgets import answer_text as show
 from askance.tui.widgets.row_list import RowList, cell
 
 _WIDE = 56
+_STATUS_SIGNS = {"counted": "", "explored": "~ ", "removed": "⊘ ", "superseded": "⊘ "}
 
 
 class AnswerList(RowList):
@@ -36,6 +37,10 @@ class AnswerList(RowList):
 
     def catch_up(self) -> int | None:
         """Returns the first of the answers that have come in since."""
+        if self._all and self._study.answer_count(up_to=self._all[-1]) != len(self._all):
+            # Another program has erased some.
+            self._all.clear()
+            self.narrow(None, "")
         new = self._study.answer_ids(after=self._all[-1] if self._all else 0)
         self._all += new
         self.set_count(len(self._ids))
@@ -72,12 +77,13 @@ class AnswerList(RowList):
         ]
         where = f"{damage} {condition.severity}" if condition.severity else "clean"
         said = show.reply_line(answer)
+        signs = _STATUS_SIGNS[answer.status] + ("" if answer.setup.mask == "none" else "◐ ")
         spare = width - (22 if wide else 17)
         parts = [
             show.mark(answer),
             cell(one_line(where), 10 if wide else 5, "dim"),
             cell(one_line(answer.item.question), spare * 3 // 5),
-            cell("◐ " * (answer.setup.mask != "none") + said, spare - spare * 3 // 5, "bold"),
+            cell(signs + said, spare - spare * 3 // 5, "bold"),
             Text(f"{show.main_confidence(answer):>6}"),
         ]
         return Text(" ").join(parts)
@@ -90,7 +96,8 @@ def answer_card(study: Study, answer: Answer) -> Table:
         ("Question", one_line(item.question)),
         ("Reference", "" if item.task == "caption" else show.references(item.references)),
         ("Objects", show.references(tuple(item.labels.get("objects", ())))),
-        ("Model", show.setup_name(answer.setup)),
+        ("Model", show.setup_name(study, answer.setup)),
+        ("Status", show.STATUS_TEXTS[answer.status]),
         ("Reply", show.reply(study, answer)),
         ("Confidence", show.confidences(answer)),
         ("Grade", "press o to overrule a mention" if has_objects else show.standing(answer)),

@@ -22,6 +22,12 @@ _MENTIONS: dict[object, tuple[str, str]] = {
     "no mention": ("∅", "strike"),
     "present": ("+", "green underline"),
 }
+STATUS_TEXTS = {
+    "counted": "",
+    "explored": "asked while exploring, so in no figure",
+    "removed": "removed from the figures",
+    "superseded": "its item has left the data set, so in no figure",
+}
 LONGEST_SHOWN = 8000
 _LONGEST_LINE = 200
 _WORD = re.compile(r"\w+")
@@ -140,10 +146,10 @@ def references(texts: tuple[str, ...]) -> str:
     return one_line(" | ".join(text + (f" ×{n}" if n > 1 else "") for text, n in counts))
 
 
-def setup_name(setup: Setup) -> str:
+def setup_name(study: Study, setup: Setup) -> str:
     masked = "" if setup.mask == "none" else f" + {setup.mask} mask"
     decoder = "" if setup.decoder in PLAIN_DECODERS else f" + {setup.decoder}"
-    return one_line(setup.model.rpartition("/")[2] + decoder + masked)
+    return one_line(study.model_label(setup.model) + decoder + masked)
 
 
 def picture_of(viewer: Widget, study: Study, answer: Answer, *, clean: bool = False) -> Picture:

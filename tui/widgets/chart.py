@@ -59,7 +59,7 @@ class Chart(Vertical):
 
     def _lines(self, plot: Plot, series: Series, colour: str) -> None:
         known = [(point.x, point.y) for point in series.points if point.y is not None]
-        if not plot.bar_width:
+        if series.joined and not plot.bar_width:
             self._line([x for x, _ in known], [y for _, y in known], colour)
         for point in series.points:
             if span := (0, point.y) if plot.bar_width and point.y else point.span:

@@ -32,7 +32,11 @@ def answers_card(
     above = max(0, ladder.lines.index(chosen) - 1) if chosen else 0
     rows = [Text(f"  ↑ {above} more", "dim")] if above else []
     for line in ladder.lines[above:]:
-        parts = [show.setup_name(line.setup), line.setup.prompt * several_prompts, line.variant]
+        parts = [
+            show.setup_name(study, line.setup),
+            line.setup.prompt * several_prompts,
+            line.variant,
+        ]
         row = Text("› " if line is chosen else "  ")
         row.append(one_line(" · ".join(filter(None, parts))), "bold" if line is chosen else "")
         if answer := line.answers.get(severity):
@@ -44,7 +48,7 @@ def answers_card(
         rows.append(row)
     answered = {line.setup.model.lower() for line in ladder.lines}
     for name in (name for name in ticked if name.lower() not in answered):
-        short = one_line(name.rpartition("/")[2])
+        short = one_line(study.model_label(name))
         rows.append(Text.assemble(f"  {short}\n", ("  not asked yet: press enter", "dim")))
     if chosen and (answer := chosen.answers.get(severity)):
         is_long = answer.error or answer.item.task == "caption" or len(answer.text) > _LONGEST_ASIDE

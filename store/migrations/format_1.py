@@ -1,12 +1,6 @@
-"""The study file's schema. Version N is the first N steps; a released step never changes."""
+"""Format 1. It is released, so it never changes."""
 
-from collections.abc import Callable
-
-from sqlite_utils import Database
-
-APPLICATION_ID = int.from_bytes(b"askc", "big")
-
-_TABLES = """
+SCRIPT = """
 CREATE TABLE images (
     source TEXT NOT NULL,
     size INTEGER NOT NULL,
@@ -180,24 +174,3 @@ FROM answers
 JOIN items ON items.id = item_id
 JOIN setups ON setups.id = setup_id
 """
-
-
-def _create_tables(db: Database) -> None:
-    # One at a time, because executescript would commit half way through the upgrade.
-    for statement in _TABLES.split(";"):
-        db.execute(statement)
-
-
-STEPS: list[Callable[[Database], None]] = [_create_tables]
-
-
-def format_version(db: Database) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def upgrade(db: Database) -> None:
-    """Apply the missing steps. The caller holds the write transaction."""
-    for step in STEPS[format_version(db) :]:
-        step(db)
-    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    db.execute(f"PRAGMA user_version = {len(STEPS)}")

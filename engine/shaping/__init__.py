@@ -1,0 +1,1 @@
+"""Shapes a study after the fact: its runs, removed answers and display names."""
