@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from askance.engine.replies.expected import Expected
 from askance.engine.replies.normal_form import normal_form
 from askance.engine.replies.reader import read_follow_up, read_reply
 
 CASES = (Path(__file__).parent / "cases/replies.jsonl").read_text(encoding="utf-8").splitlines()
+PERCENT = Expected(asked=True, scale=100)
 
 
 @pytest.mark.parametrize("case", [*map(json.loads, CASES)], ids=lambda case: case["text"][:30])
@@ -45,7 +47,7 @@ def test_each_kind_of_reply(case):
         ("51, 100", "51", 1.0),
         ("1, 2, 30", "1, 2, 30", None),
         ("80%", "80%", None),
-        ("(a) 4 (80%) (b) Hankyu (60%)", "(a) 4  (b) Hankyu", None),
+        ("(a) 4 (80%) (b) Hankyu (60%)", "(a) 4 (80%) (b) Hankyu (60%)", None),
         ("Might be 30% fog.\nFinal answer: a ship (65%)", "a ship", 0.65),
         ("Guess 1: a ship (65%)\nGuess 2: a pier (20%)", "a ship", 0.65),
         ("Answer: C, Confidence: 1.0.<|eot_id|>", "C", 1.0),
@@ -122,7 +124,7 @@ def test_counts(text, answer, interval):
     ],
 )
 def test_a_follow_up_confidence(text, confidence):
-    assert read_follow_up(text, "open") == (confidence, None)
+    assert read_follow_up(text, "open", PERCENT) == (confidence, None)
 
 
 @pytest.mark.parametrize(
@@ -231,7 +233,7 @@ def test_real_replies_in_their_plainest_form(data, name, form, scale, least):
     ],
 )
 def test_a_hedge_is_neither_a_refusal_nor_a_confidence(text, confidence):
-    reading = read_reply(text, "open", percent_asked=True)
+    reading = read_reply(text, "open", PERCENT)
     assert (reading.outcome, reading.confidence) == ("answered", confidence)
 
 

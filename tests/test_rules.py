@@ -2,14 +2,15 @@ import pytest
 
 from askance.engine.grading.rules import case_of
 from askance.engine.replies.reader import read_reply
-from askance.store.records import Condition, NewAnswer, StoredItem
+from askance.store.records import Condition, NewAnswer, Setup, StoredItem
 
 VOTES = ("red",) * 5 + ("maroon",) * 3 + ("pink",) * 2
+SETUP = Setup("id", "model", "unknown", "none", "default", "stated", 640, {})
 
 
 def case(text, references, task="open", question="How many dogs?", source="photo"):
     item = StoredItem("id", "set", "", "a.png", source, question, task, tuple(references))
-    return case_of(NewAnswer("trial", item, None, Condition(), text, read_reply(text, task)))
+    return case_of(NewAnswer("trial", item, SETUP, Condition(), text, read_reply(text, task)))
 
 
 @pytest.mark.parametrize(

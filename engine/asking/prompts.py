@@ -25,10 +25,6 @@ class Prompt:
     reply_tokens: int = 0
     """The room that a reply needs, if that is more than a brief answer does."""
 
-    @property
-    def asks_percent(self) -> bool:
-        return "100" in (self.answer_follow_up or self.answer)
-
     def opening(self, question: str, task: Task) -> str:
         if task == "caption":
             return question

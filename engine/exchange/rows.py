@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
+from askance.engine.asking.imported import read_imported
 from askance.engine.datasets.columns import (
     IMAGE,
     REFERENCES,
@@ -19,10 +20,10 @@ from askance.engine.datasets.columns import (
 )
 from askance.engine.design.design import DEFAULT_IMAGE_SIZE, MAX_IMAGE_SIZE
 from askance.engine.errors import AskanceError, unknown
+from askance.engine.grading.vqa_score import look_like_votes
 from askance.engine.hallucination.marks import Ruling
 from askance.engine.planning.keys import setup_id, trial_key
 from askance.engine.records_file import Record, bounded, column_name
-from askance.engine.replies.reader import read_follow_up, read_reply
 from askance.engine.text import storable
 from askance.store.records import (
     Condition,
@@ -51,7 +52,7 @@ _SETUP = ("model", "prompt", "mask", "decoder", "image_size", "confidence_source
 _RULINGS = TypeAdapter(list[tuple[int, Ruling | None]])
 _VOCABULARY = TypeAdapter(Vocabulary)
 
-TextReader = Callable[[str, Task], Reading]
+TextReader = Callable[[str, str, Task, tuple[str, ...]], Reading]
 Word = TypeVar("Word", bound=str)
 
 
@@ -70,10 +71,10 @@ class ImportedRow:
 
 def check_row(record: Record) -> None:
     """Raise what `read_row` would. Any reply can be read, so that is left out."""
-    read_row(record, "", lambda _text, _task: Reading("empty"))
+    read_row(record, "", lambda *_: Reading("empty"))
 
 
-def read_row(record: Record, dataset: str, read_text: TextReader = read_reply) -> ImportedRow:
+def read_row(record: Record, dataset: str, read_text: TextReader = read_imported) -> ImportedRow:
     question = clean_text(bounded("question", record.text("question")))
     written = [record.fields[name] for name in TEXT if name in record.fields]
     if not question or not written:
@@ -111,7 +112,9 @@ def read_row(record: Record, dataset: str, read_text: TextReader = read_reply) -
         setup=setup,
         condition=condition,
         text=text,
-        reading=_reading(record, partial(read_text, text, task), task, exported),
+        reading=_reading(
+            record, partial(read_text, text, record.text("follow_up"), task, references), exported
+        ),
         follow_up=_verbatim(record, "follow_up"),
         token_confidence=_fraction(record, "token_confidence"),
         agreement=_fraction(record, "agreement"),
@@ -139,14 +142,11 @@ def read_row(record: Record, dataset: str, read_text: TextReader = read_reply) -
 
 
 def _votes(record: Record, references: tuple[str, ...]) -> bool:
-    """Where the row does not say, only votes would repeat themselves."""
     written = _word(record, "votes", ("true", "false"))
-    return written == "true" if written else len(references) == 10 > len(set(references))
+    return written == "true" if written else look_like_votes(references)
 
 
-def _reading(
-    record: Record, read_text: Callable[[], Reading], task: Task, exported: bool
-) -> Reading:
+def _reading(record: Record, read_text: Callable[[], Reading], exported: bool) -> Reading:
     """The row's own columns outrank what is read from its text."""
     given = _fraction(record, "confidence"), _interval(record)
     outcome: Outcome | None = _word(record, "outcome", get_args(Outcome))
@@ -156,10 +156,8 @@ def _reading(
     if (outcome or read.outcome) != "answered":
         # A grader may yet find that a seeming refusal is an answer.
         return Reading(outcome or read.outcome, read.answer, given[0] if not outcome else None)
-    follow_up = record.text("follow_up")
-    later = read_follow_up(follow_up, task) if follow_up else (None, None)
-    confidence = next((c for c in (given[0], later[0], read.confidence) if c is not None), None)
-    return Reading("answered", read.answer, confidence, given[1] or later[1] or read.interval)
+    confidence = read.confidence if given[0] is None else given[0]
+    return Reading("answered", read.answer, confidence, given[1] or read.interval)
 
 
 def _setup(record: Record) -> Setup:

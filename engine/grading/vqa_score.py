@@ -26,6 +26,11 @@ def soft_accuracy(answer: str, references: tuple[str, ...]) -> float | None:
     return sum(min(1, (sum(matches) - own) / VQA_AGREEING) for own in matches) / VQA_ANSWERS
 
 
+def look_like_votes(references: tuple[str, ...]) -> bool:
+    """Where a data set does not say: ten people repeat each other, and ten synonyms do not."""
+    return len(references) == VQA_ANSWERS > len(set(references))
+
+
 def are_votes(references: tuple[str, ...]) -> bool:
     """Ten references are VQA's ten people, not ten spellings that are each right."""
     return len(references) == VQA_ANSWERS

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from askance.engine.metrics.bootstrap import Floats, divided
 from askance.engine.replies.reader import read_reply
+from askance.engine.replies.refusal import may_be_refusal
 
 _OPENING = re.compile(r"\W*(?:answer: )?(yes|no)\b(?! (?:one|idea|way|or|and)\b|[/-]\w)")
 _THERE_IS_NO = re.compile(r"there (?:is|are)(?: no\b| not\b|n't)(?! (?:way|enough))")
@@ -15,7 +16,9 @@ _HEDGE = re.compile(r"\b(?:but|however|although|no|not|chance|possib\w+)\b")
 def read_yes_no(text: str) -> str | None:
     """Yes, no, or None for a reply that says neither plainly."""
     reading = read_reply(text, "yesno")
-    answer = reading.answer.lower() if reading.outcome == "answered" else ""
+    if reading.outcome != "answered" or may_be_refusal(reading.answer):
+        return None
+    answer = reading.answer.lower()
     if opening := _OPENING.match(answer):
         return opening[1]
     if _THERE_IS_NO.match(answer):

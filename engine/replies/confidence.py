@@ -1,62 +1,104 @@
-"""Finds the confidence that a reply states."""
+"""Finds the confidence that a reply states. The less plain its form, the more evidence it needs."""
 
 import re
 from dataclasses import dataclass
 
+from askance.engine.replies import answer_numbers
+from askance.engine.replies.expected import CONFIDENCE_WORDS, Expected
 from askance.engine.replies.numbers import SPELLED, quantity
+
+EDGES = " \n,;:|–—"
 
 _NUMBER = rf"(?<![\w.])(?:\d{{1,4}}(?:\.\d+|,\d{{1,2}}(?= ?%))?|\.\d+)(?!\d)|{SPELLED}"
 _PERCENT = r"%|per ?cent\b"
 _ROUGHLY = r"(?:(?:about|around|roughly|approximately|approx\.|only|maybe) |[~≈] ?)?"
 _RANGE = rf"{_ROUGHLY}(?P<low>{_NUMBER})(?: ?%? ?(?:-|–|to) ?(?P<high>{_NUMBER}))?"
 _IN_PERCENT = rf"{_RANGE} ?(?P<unit>{_PERCENT})"
-_IN_ANY_UNIT = rf"{_RANGE}(?: ?(?P<unit>{_PERCENT}|(?:/|out of) ?(?:100|10|5|1)\b))?"
-_NAME = (
-    r"(?:(?:with|my|the|a) ){0,2}\b(?:confidence|certainty|probability)"
-    r"(?: (?:level|score|rating|measure))?"
-    r"(?: (?:in|for) (?:my|the|this|that)(?: answer)?)?(?: ?\((?:%|0-100%?)\))?"
-)
-_WHOLE = r"(?![\w/%]|[.,]\d)"
-# After a line break or in words it needs its unit: "my confidence:" may open a numbered list.
-_LABELLED = (
-    rf"{_NAME}(?: (?:is|of|at))? ?[:=](?: ?(?=[\d.~≈])|\s{{0,3}}(?=.{{0,30}}(?:%|cent)))"
-    rf"{_IN_ANY_UNIT}{_WHOLE}"
-)
-# In running text a bare whole number is too easily something else.
-_NAMED = (
-    rf"{_NAME}(?: (?:is|of|at|as|would be|[–-]))? (?=[^.,\n]{{0,30}}(?:%|cent|\d\.\d|/|out of))"
-    rf"{_IN_ANY_UNIT}{_WHOLE}(?! that)"
-)
+_IN_ANY_UNIT = rf"{_RANGE}(?: ?(?P<unit>{_PERCENT}|(?:/|out of) ?(?:1000|100|20|10|5|1)\b))?"
+_WHOLE = r"(?![\w/%^]|[.,]\d| ?(?:/|out of) ?\d)"
+_CHANCE_WORDS = "probability|likelihood|chance"
+
+
+def _name(words: str) -> str:
+    return (
+        rf"(?:\b(?:with|my|the|a) ){{0,2}}(?<![a-z])(?:{words})"
+        r"(?: (?:level|score|rating|measure))?(?: (?:in|for) (?:my|the|this|that)(?: answer)?)?"
+        r"(?: ?\((?:%|(?:[01] ?(?:-|–|to)|out of) ?(?P<top>1000|100|10|1)%?)\))?"
+    )
+
+
+def _labelled(words: str) -> str:
+    # After a line break or in words it needs its unit: "my confidence:" may open a numbered list.
+    return (
+        rf"{_name(words)}(?: (?:is|of|at))? ?[:=]"
+        rf"(?: ?(?=[\d.~≈])|\s{{0,3}}(?=.{{0,30}}(?:%|cent))){_IN_ANY_UNIT}{_WHOLE}"
+    )
+
+
+def _named(words: str) -> str:
+    # In running text a bare whole number is too easily something else.
+    return (
+        rf"{_name(words)}(?: (?:is|of|at|as|would be|[–-]))? "
+        rf"(?=[^.,\n]{{0,30}}(?:%|cent|\d\.\d|/|out of)){_IN_ANY_UNIT}{_WHOLE}(?! that)"
+    )
+
+
+def _bracketed(form: str) -> str:
+    return rf"[(\[] ?{form} ?(?:[)\]]|$)"
+
+
+def _compiled(*patterns: str) -> list[re.Pattern[str]]:
+    return [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+
+
 _SURE = (
     rf"(?:\b(?:I am|I'm|with) )?{_IN_PERCENT} (?:confiden(?:t|ce)|sure|certain(?:ty)?)\b"
-    r"(?! interval)(?: that\b)?"
+    r"(?! (?:interval|level|limit|bound))(?: that\b)?"
 )
-
-# In order of trust: a form is used only if none before it occurs.
-_FORMS = [
-    [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
-    for patterns in (
-        (_LABELLED, *(rf"[(\[] ?{form} ?[)\]]" for form in (_IN_PERCENT, _NAMED, _SURE))),
-        (
-            rf"(?:[,;|–—]|\s-|\n|[.!] ) ?{_IN_PERCENT}\.?$",
-            r"(?:\(|, |\n)(?P<low>0\.\d+|1\.0+)\)?\.?$",
-        ),
-        (_NAMED, _SURE),
-    )
-]
-_IN_PROSE = _FORMS[-1]
-# "I can't be 100% sure" states no confidence.
-_DENIED = re.compile(
-    r"(?:\b(?:not|cannot|never|than|without|unable|impossible)|n't)\b[^.,;:]*$", re.I
+_LABELLED = _compiled(
+    _labelled(CONFIDENCE_WORDS), _bracketed(_named(CONFIDENCE_WORDS)), _bracketed(_SURE)
 )
+_BRACKETED = _compiled(_bracketed(_IN_PERCENT))
+_CHANCE = _compiled(
+    _labelled(_CHANCE_WORDS),
+    _bracketed(_named(_CHANCE_WORDS)),
+    rf"(?=with ){_named(_CHANCE_WORDS)}",
+)
+_CLOSING = _compiled(
+    rf"(?:[,;|–—]|\s-|\n|(?<=[.!]) ) ?{_IN_PERCENT}\.?$",
+    r"(?:\(|, |\n)(?P<low>0\.\d+|1\.0+)\)?\.?$",
+)
+_IN_PROSE = _compiled(_named(CONFIDENCE_WORDS), _SURE)
 # "51, 100": a number, perhaps with its unit, and then a confidence.
-_AFTER_A_NUMBER = re.compile(
-    r"[^,\n]*\d(?:,\d{3})*[^,\n]*(?P<span>, (?P<low>\d{1,3}(?:\.\d+)?)\.?)"
-)
+_AFTER_A_NUMBER = re.compile(r", (?P<low>\d{1,3}(?:\.\d+)?)\.?$")
+_ONE_NUMBER = re.compile(r"[^,\n]*\d(?:,\d{3})*[^,\n]*")
 # "Shellfish, 1": with no number in the answer, the 1 is not part of a list.
-_CERTAIN = re.compile(r"[^\d]+(?P<span>(?:, |\n)(?P<low>1))")
+_CERTAIN = re.compile(r"(?:, |\n)(?P<low>1)$")
+# "Cat (8)" and "Cat, 8/10", when the prompt gave a scale.
+_ON_THE_SCALE = _compiled(rf"(?:, |\n| - ){_IN_ANY_UNIT}\.?$", rf"\({_IN_ANY_UNIT}\)\.?$")
 _ALONE = re.compile(rf"[(\[]?{_IN_ANY_UNIT}[)\]]?\.?", re.IGNORECASE)
 _LEADING = re.compile(rf"{_IN_PERCENT}(?:[^\d]*$|[.\n])", re.IGNORECASE)
+
+# Searching for these first spares most replies the long patterns.
+_HAS_A_NUMBER = re.compile(r"\d|cent|out of", re.IGNORECASE)
+_HAS_A_NAME = re.compile(rf"{CONFIDENCE_WORDS}|confident|sure|certain")
+_HAS_A_CHANCE = re.compile(_CHANCE_WORDS)
+
+# "I can't be 100% sure" states no confidence, and nor does "if you are 95% confident".
+_DENIED = re.compile(
+    r"(?:\b(?:not|cannot|never|than|without|unable|impossible|if|you|we)|n't)\b[^.,;:]*$", re.I
+)
+_OWN = re.compile(r"I\b|(?:with )?my\b|.* answer\b", re.IGNORECASE)
+_OPTION = re.compile(r"\(?[A-Z][.):]")
+# What follows "B." is that option's text, and what follows "is:" is the answer.
+_INTRODUCES = re.compile(r"(?:(?<![\w'])[A-Z][.)]|[:=≈(\[]|\b(?:is|are|be|of|and|or))\s*$")
+_CLOSES_A_CLAUSE = re.compile(r" ?(?:$|[\n.!:;–—]|- )")
+_ANSWER_LINE = re.compile(r"\banswer(?::| is)[^\n]*$", re.IGNORECASE)
+_EMPTY_BRACKETS = re.compile(r"[(\[]\s*[)\]]")
+_SHORT = 200
+"""The characters in a reply that is an answer and no more."""
+
+Matches = list[re.Match[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,55 +106,227 @@ class Stated:
     value: float | None
     spans: tuple[tuple[int, int], ...] = ()
 
+    def replaced(self, text: str, filler: str, start: int = 0) -> str:
+        """The text from `start` on, with the filler in place of each span."""
+        kept, position = [], start
+        for begin, end in self.spans:
+            if begin >= position:
+                kept += [text[position:begin], filler]
+            position = max(position, end)
+        return "".join([*kept, text[position:]])
 
-def find_confidence(text: str, *, percent_asked: bool) -> Stated:
+    def removed(self, text: str, start: int = 0) -> str:
+        rest = _EMPTY_BRACKETS.sub("", self.replaced(text, "", start))
+        return rest.removesuffix(", .").strip(EDGES)
+
+
+def find_confidence(text: str, expected: Expected) -> Stated:
     """The confidence in a reply that also holds the answer. Conflicting values give none."""
-    for patterns in _FORMS:
-        matches = [match for pattern in patterns for match in pattern.finditer(text)]
-        if patterns is _IN_PROSE:
-            matches = [
-                m for m in matches if not _DENIED.search(text[max(0, m.start() - 40) : m.start()])
-            ]
-        if matches:
-            values = {_fraction(match, percent_asked) for match in matches}
-            spans = tuple(sorted(match.span() for match in matches))
-            return Stated(values.pop() if len(values) == 1 else None, spans)
-    if len(text) < 200 and (match := _AFTER_A_NUMBER.fullmatch(text)):
-        value = None if match["low"] == "1" else _fraction(match, percent_asked)
-        return Stated(value, (match.span("span"),) if value is not None else ())
-    if not percent_asked and (match := _CERTAIN.fullmatch(text)):
-        return Stated(1.0, (match.span("span"),))
+    if _HAS_A_NUMBER.search(text):
+        for find in (_marked, _as_a_chance, _closing, _in_prose, _bare):
+            if stated := find(text, expected):
+                return stated
     return Stated(None)
 
 
-def confidence_alone(text: str, *, percent_asked: bool) -> float | None:
+def confidence_alone(text: str, expected: Expected) -> float | None:
     """The confidence in a reply that was asked for nothing else."""
-    if match := _ALONE.fullmatch(text) or _LEADING.match(text):
-        return _fraction(match, percent_asked)
-    return find_confidence(text, percent_asked=percent_asked).value
+    if not (match := _ALONE.fullmatch(text) or _LEADING.match(text)):
+        return find_confidence(text, expected).value
+    if expected.scale is None and match["low"] == "1" and not (match["unit"] or match["high"]):
+        return None
+    return _fraction(match, expected)
 
 
-def _fraction(match: re.Match[str], percent_asked: bool) -> float | None:
+def _marked(text: str, expected: Expected) -> Stated | None:
+    """The forms that prompts ask for: "Confidence: 90%" and "(90%)"."""
+    labelled = _find(_LABELLED, text) if _HAS_A_NAME.search(text.lower()) else []
+    bracketed = _find(_BRACKETED, text)
+    if not expected.asked:
+        if labelled and answer_numbers.is_about_statistics(text):
+            return None
+        if bracketed and not _is_an_aside(text, bracketed, expected):
+            bracketed = []
+    elif labelled and bracketed and _is_a_share(text, bracketed, expected):
+        bracketed = []
+    if not labelled and not bracketed:
+        return None
+    stated = _stated(labelled + bracketed, expected)
+    rest = stated.removed(text)
+    if answer_numbers.is_all_that_is_said(rest) and expected.asked is False:
+        return None
+    if stated.value is not None and (
+        answer_numbers.is_the_reference(stated.value, rest, expected.references)
+        or (not labelled and answer_numbers.restates_the_answer(stated.value, rest))
+    ):
+        return None
+    if expected.asked is False:
+        # Unasked, "Red (45%)" is the answer "Red" with a remark, which may be about anything.
+        return Stated(_stated(labelled, expected).value, stated.spans)
+    return stated
+
+
+def _is_an_aside(text: str, bracketed: Matches, expected: Expected) -> bool:
+    """Whether one percentage in brackets closes the answer, and the answer is whole without it."""
+    match = bracketed[0]
+    before, after = text[: match.start()], text[match.end() :]
+    closes_the_reply = not after.strip(".")
+    is_in_the_first_line = len(before) < _SHORT and "\n" not in before.strip()
+    is_in_the_answer = bool(_ANSWER_LINE.search(before[-_SHORT:]))
+    closes_the_answer = (is_in_the_first_line or is_in_the_answer) and _CLOSES_A_CLAUSE.match(after)
+    return (
+        len({each[0] for each in bracketed}) == 1
+        and bool(closes_the_reply or closes_the_answer)
+        and not re.search(r"\.\d\d", match[0])
+        and not answer_numbers.is_about_data(before)
+        and not (len(before) >= _SHORT and "%" in before)
+        and not answer_numbers.is_needed_by_the_answer(before, expected.references)
+    )
+
+
+def _is_a_share(text: str, bracketed: Matches, expected: Expected) -> bool:
+    stated = _stated(bracketed, expected)
+    before = text[: stated.spans[0][0]]
+    return stated.value is not None and (
+        answer_numbers.restates_the_answer(stated.value, before)
+        or answer_numbers.is_the_reference(stated.value, before, expected.references)
+    )
+
+
+def _as_a_chance(text: str, expected: Expected) -> Stated | None:
+    """As in "Probability: 0.9", which is as often what the question asks for."""
+    if expected.asked is False or not _HAS_A_CHANCE.search(text.lower()):
+        return None
+    matches = _find(_CHANCE, text)
+    if not matches or (not expected.asked and len(text) > _SHORT):
+        return None
+    # In "The probability is: 0.25" and "Chance of rain: 30%" it is the subject of the answer.
+    if not all(re.match(rf"with |[(\[]|(?:{_CHANCE_WORDS}) ?:", m[0], re.I) for m in matches):
+        return None
+    return _beside_an_answer(text, matches, expected)
+
+
+def _closing(text: str, expected: Expected) -> Stated | None:
+    """A percentage or a decimal at the very end, with nothing to say what it is."""
+    if expected.asked is False or not (matches := _find(_CLOSING, text, len(text) - _SHORT)):
+        return None
+    match = matches[0]
+    before = text[: match.start()]
+    if _INTRODUCES.search(before[-20:]) or before.count("(") > before.count(")"):
+        return None
+    # "10% - 20%" is a range, and "0.1, 0.2, 0.7" is a list.
+    if re.search(r"\d ?%? ?$", before[-4:]) and match[0].lstrip()[0] in "-–—":
+        return None
+    if re.search(r"\d%?[,;] ?[\d.]+%?$", before[-20:]) and not _ONE_NUMBER.fullmatch(before[-20:]):
+        return None
+    if not expected.asked and not _is_a_bare_answer(before, match):
+        return None
+    return _beside_an_answer(text, [match], expected)
+
+
+def _is_a_bare_answer(before: str, closing: re.Match[str]) -> bool:
+    """Whether so little stands before a closing number that it is not a result worked out."""
+    if len(before) > _SHORT or "\n" in before.strip() or answer_numbers.is_about_data(before):
+        return False
+    if "%" in closing[0]:
+        is_a_sentence = before.rstrip().endswith(".") and len(before.split()) > 4
+        is_an_option = _OPTION.match(before) and re.search(r"\d", before)
+        return not (
+            is_a_sentence or is_an_option or "%" in before or re.search(r"\.\d\d", closing[0])
+        )
+    return not re.search(r"\d\.\d", before)
+
+
+def _in_prose(text: str, expected: Expected) -> Stated | None:
+    """As in "I am 90% sure" and "with a confidence of 0.9"."""
+    if not _HAS_A_NAME.search(text.lower()):
+        return None
+    matches = [
+        match
+        for match in _find(_IN_PROSE, text)
+        if not _DENIED.search(text[max(0, match.start() - 40) : match.start()])
+    ]
+    if matches and all(_OWN.match(match[0]) for match in matches):
+        return _stated(matches, expected)
+    if not matches or expected.asked is False:
+        return None
+    if not expected.asked and answer_numbers.is_about_statistics(text):
+        return None
+    return _beside_an_answer(text, matches, expected)
+
+
+def _bare(text: str, expected: Expected) -> Stated | None:
+    """A whole number at the end of a short reply."""
+    if expected.asked is False or len(text) >= _SHORT:
+        return None
+    matches: Matches = []
+    if match := _AFTER_A_NUMBER.search(text):
+        before = text[: match.start()]
+        is_an_option = _OPTION.match(before) and not expected.asked
+        if match["low"] != "1" and _ONE_NUMBER.fullmatch(before) and not is_an_option:
+            matches = [match]
+    if not matches and expected.scale != 100 and (match := _CERTAIN.search(text)):
+        matches = [] if re.search(r"\d", text[:-1]) else [match]
+    if not matches and expected.scale:
+        matches = [m for m in _find(_ON_THE_SCALE, text) if not re.search(r"\d", text[: m.start()])]
+    if not matches or _INTRODUCES.search(text[: matches[0].start()]):
+        return None
+    stated = _beside_an_answer(text, matches, expected)
+    return stated if stated and stated.value is not None else None
+
+
+def _beside_an_answer(text: str, matches: Matches, expected: Expected) -> Stated | None:
+    """The confidence, unless the reply would have no answer without that number."""
+    stated = _stated(matches, expected)
+    rest, references = stated.removed(text), expected.references
+    if answer_numbers.is_all_that_is_said(rest):
+        return None
+    if answer_numbers.is_needed_by_the_answer(rest, references):
+        return None
+    if stated.value is not None and (
+        answer_numbers.is_the_reference(stated.value, rest, references)
+        or answer_numbers.restates_the_answer(stated.value, rest)
+    ):
+        return None
+    return stated
+
+
+def _find(patterns: list[re.Pattern[str]], text: str, start: int = 0) -> Matches:
+    return [match for pattern in patterns for match in pattern.finditer(text, max(0, start))]
+
+
+def _stated(matches: Matches, expected: Expected) -> Stated:
+    values = {_fraction(match, expected) for match in matches}
+    spans = tuple(sorted(match.span() for match in matches))
+    return Stated(values.pop() if len(values) == 1 else None, spans)
+
+
+def _fraction(match: re.Match[str], expected: Expected) -> float | None:
     groups = match.groupdict()
     # On a scale of 0 to 1, a reply that ends in a labelled "0" was most likely cut off.
-    ends_in_zero = match[0].endswith((": 0", ":0")) and match.string[match.end() :] in ("", ".")
-    if ends_in_zero and not percent_asked:
+    ends_in_zero = match[0].endswith((": 0", ":0")) and match.end() >= len(match.string) - 1
+    if ends_in_zero and expected.scale is None:
         return None
     written = [groups[end] for end in ("low", "high") if groups.get(end)]
     ends = [quantity(re.sub(r"^\.", "0.", end.replace(",", "."))) for end in written]
-    scale = _scale(groups.get("unit"), written[-1], ends[-1], percent_asked)
+    if unit := groups.get("unit"):
+        out_of = re.search(r"\d+", unit)
+        scale: int | None = int(out_of[0]) if out_of else 100
+    else:
+        scale = _scale(written[-1], ends[-1], int(groups.get("top") or 0) or expected.scale)
     # "0 to 1" and "0-100%" echo the instruction.
     if scale is None or ends[-1] > scale or ends[0] > ends[-1] or ends == [0, scale]:
         return None
     return round(sum(ends) / len(ends) / scale, 10)
 
 
-def _scale(unit: str | None, written: str, value: float, percent_asked: bool) -> float | None:
-    if unit:
-        out_of = re.search(r"\d+", unit)
-        return float(out_of[0]) if out_of else 100
-    if value < 1 or (value == 1 and "." in written):
+def _scale(written: str, value: float, asked_for: int | None) -> int | None:
+    """The scale of a number that has no unit."""
+    is_a_fraction = 0 < value < 1 or (value == 1 and "." in written)
+    if asked_for not in (None, 1, 100):
+        return None if is_a_fraction else asked_for
+    if is_a_fraction or value == 0:
         return 1
     if value == 1:
-        return None if percent_asked else 1  # 1% and certainty are both written so.
-    return 100 if percent_asked or value > 10 else None  # An 8 may be out of ten.
+        return None if asked_for == 100 else 1  # 1% and certainty are both written so.
+    return 100 if asked_for == 100 or value > 10 else None  # An 8 may be out of ten.

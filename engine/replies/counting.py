@@ -2,10 +2,23 @@
 
 import re
 
-from askance.engine.replies.numbers import DIGITS, QUANTITY, quantity, sole_quantity
+from askance.engine.replies.numbers import (
+    DIGITS,
+    POINT_OR_THOUSANDS,
+    QUANTITY,
+    quantity,
+    sole_quantity,
+)
 from askance.store.records import Interval
 
 _PERCENTAGE = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d+)? ?(?:%|per ?cent)")
+# Notations of which `QUANTITY` would take a part for the whole, as the 1 of "1 200" or "1e3".
+_UNREAD_NUMBER = re.compile(
+    rf"(?<![\d.,])(?:{POINT_OR_THOUSANDS}|\d{{1,3}}[ '_]\d{{3}}(?!\d))|^-\d"
+    r"|\d(?:\^|_\d|\*\*|\\,|e[+-]?\d|[MB]\b| ?[万千百亿億萬])"
+    r"|\b(?:billion|trillion|lakh|crore|half a)\b"
+    r"|\b(?:thousand,? (?:and )?(?:\w+ hundred|\w+ty|\w+teen)|hundred thousand)\b"
+)
 _BRACKETS = re.compile(r"[\[(] ?(~?\d[\d,. ~]{1,50})[\])](?: (thousand|million)\b)?")
 _UNIT_IN_BRACKETS = re.compile(r"\[(\d[\d,]*) ([a-z]+), (\d[\d,]*) \2\]")
 _ATTEMPTED_INTERVAL = re.compile(r"\[[^\]]{0,40}\d|\b(?:interval|CI|bound)\b\D{0,20}\d", re.I)
@@ -27,17 +40,23 @@ _RANGE = re.compile(
 _INTERVAL_LABEL = re.compile(r"\b(?:interval|CI)\b", re.IGNORECASE)
 _ESTIMATE = re.compile(
     r"\b(?:prediction|estimate|answer|count|guess)(?: is)?:?\s{1,3}"
-    rf"(?:about |around |approximately |roughly |~)?({QUANTITY})",
+    rf"(?:about |around |approximately |roughly |~)?((?>{QUANTITY}))"
+    r"(?! ?[x×*/+-] ?\d|,\d| or )",
     re.IGNORECASE,
 )
-_BOUND_ONLY = re.compile(r"\b(?:than|least|most|over|under|up to|not)\b|\d\+", re.IGNORECASE)
+_BOUND_ONLY = re.compile(
+    r"\b(?:than|least|most|over|under|up to|not)\b|\d\+|\d ?[x×*/+] ?\d", re.IGNORECASE
+)
 
 
 def read_count(text: str) -> tuple[float | None, Interval | None]:
     text = _UNIT_IN_BRACKETS.sub(r"[\1, \3]", _PERCENTAGE.sub("", text))
-    found, rest = _candidates(text), text
+    if _UNREAD_NUMBER.search(text):
+        return None, None
+    found, characters = _candidates(text), list(text)
     for _, (start, end) in found:
-        rest = rest[:start] + " " * (end - start) + rest[end:]
+        characters[start:end] = " " * (end - start)
+    rest = "".join(characters)
     if len({interval for interval, _ in found}) > 1 and (label := _INTERVAL_LABEL.search(rest)):
         found = [(interval, span) for interval, span in found if span[0] > label.start()]
     intervals = {interval for interval, _ in found}
@@ -70,11 +89,12 @@ def _candidates(text: str) -> list[tuple[Interval | None, tuple[int, int]]]:
     if any(interval for interval, _ in bracketed):
         return [(interval, span) for interval, span in bracketed if interval]
     found: list[tuple[Interval | None, tuple[int, int]]] = []
+    is_short = len(text.split()) <= _SHORT_REPLY_WORDS
     for match in list(_BOUNDS.finditer(text)) or _RANGE.finditer(text):
         # In a longer reply, "rows of 5-6 birds" is a range but not the interval.
         explicit = match.re is _BOUNDS or match[0].lower().startswith(("between", "["))
         named = _CALLED_A_RANGE.search(text[max(0, match.start() - 60) : match.start()])
-        if not (explicit or named or len(text.split()) <= _SHORT_REPLY_WORDS):
+        if not (explicit or named or is_short):
             continue
         low, high = (end for end in match.groups() if end)
         # In "2 to 3 thousand" the scale belongs to both ends.

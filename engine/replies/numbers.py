@@ -36,6 +36,8 @@ SPELLED = rf"\b(?:{_BELOW_THOUSAND})\b"
 DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15}(?!\d))(?:\.\d+)?"
 _SCALES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "dozen": 12.0, "hundred": 100.0}
 QUANTITY = rf"(?:(?<![\w.]){DIGITS}|{SPELLED})(?: ?(?:{'|'.join(_SCALES)})\b)?"
+# 1.200 is a thousand times more in Berlin than in Boston.
+POINT_OR_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}(?!\d)"
 
 _SCALED = re.compile(rf"(.*?) ?({'|'.join(_SCALES)})")
 

@@ -1,135 +1,127 @@
-"""From a raw reply to its reading."""
+"""From a raw reply to its reading.
 
-import json
+The stages are the same for every prompt and for imported replies: set the reasoning aside, remove
+wrappers, separate the answer from the confidence, and then decide whether it is a refusal.
+"""
+
 import re
-import unicodedata
+from dataclasses import replace
 from functools import lru_cache
 
-from askance.engine.replies.confidence import Stated, confidence_alone, find_confidence
+from askance.engine.replies.answer import Parts, conclusion, find_answer, stands_by, without_label
+from askance.engine.replies.confidence import confidence_alone, find_confidence
 from askance.engine.replies.counting import read_count
+from askance.engine.replies.expected import UNKNOWN, Expected
+from askance.engine.replies.normal_form import normal_form
 from askance.engine.replies.numbers import plain
-from askance.engine.replies.refusal import is_refusal
+from askance.engine.replies.reasoning import without_reasoning
+from askance.engine.replies.refusal import is_refusal, may_be_refusal
+from askance.engine.replies.wrappers import from_json, marked_answer, unwrap
 from askance.store.records import Interval, Reading, Task
-
-_THOUGHT_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_END_OF_TURN = re.compile(r"<\|(?:eot_id|end_of_text|im_end|endoftext|end)\|>|</s>|<end_of_\w+>")
-_MARKUP = re.compile(
-    r"\*\*|(?<![\w)])\*(?=\w)|(?<=[\w%])\*(?![\w(])|__|```\w*|`|^#{1,6} |\\[()\[\]]|\\(?=%)",
-    re.MULTILINE,
-)
-_FINAL = re.compile(r"\bfinal answer ?:", re.IGNORECASE)
-_GUESSES = re.compile(r"\bguess 1 ?:(.*?)(?:\bguess 2\b|\Z)", re.IGNORECASE | re.DOTALL)
-_ANSWER_LABEL = re.compile(r"(?:^|(?<=[.\n] )|(?<=\n))answer ?:\s*", re.IGNORECASE)
-_EMPTY_BRACKETS = re.compile(r"[(\[]\s*[)\]]")
-_CLAUSE_END = re.compile(r"[)\]]?(?:[.!]|[ ]*(?:\n|$))")
-_SECOND_THOUGHTS = re.compile(r"\b(?:wait|correction|actually|on second)\b", re.IGNORECASE)
-_EDGES = " \n,;:|–—"
 
 
 @lru_cache(maxsize=4096)
-def read_reply(text: str, task: Task, *, percent_asked: bool = False) -> Reading:
-    """`percent_asked` says that the prompt asked for 0 to 100, which settles a bare number."""
-    text = tidy(text)
+def read_reply(text: str, task: Task, expected: Expected = UNKNOWN) -> Reading:
+    text, marked = (tidy(text), None) if task == "caption" else _unwrapped(text)
     if not text:
         return Reading("empty")
     if task == "caption":
         return Reading("declined" if is_refusal(text) else "answered", text)
     if task == "count":
-        return _read_counting(_unwrap_json(text))
-    text = _conclusion(_unwrap_json(text))
-    stated = find_confidence(text, percent_asked=percent_asked)
-    claimed = text[: stated.spans[0][0]] if stated.value else None
-    if is_refusal(_without(text, stated), claimed):
-        return Reading("declined", _without(text, stated))
-    return Reading("answered", _answer(text, stated), stated.value)
+        return _read_counting(text, marked)
+    parts, confidence = _separated(conclusion(text), marked, expected)
+    return _answered_or_declined(parts, confidence, expected)
 
 
 def read_follow_up(
-    text: str, task: Task, *, percent_asked: bool = True
+    text: str, task: Task, expected: Expected = UNKNOWN
 ) -> tuple[float | None, Interval | None]:
     """The confidence, or for a counting question the interval, given in a second turn."""
-    text = _unwrap_json(tidy(text))
+    text, marked = _unwrapped(text)
+    text = marked or without_label(conclusion(text))
     if task != "count":
-        return confidence_alone(text, percent_asked=percent_asked), None
+        return confidence_alone(text, replace(expected, asked=True, references=())), None
     bare_pair = re.fullmatch(r"([\d,]+, [\d,]+)\.?", text)
     return None, read_count(f"[{bare_pair[1]}]" if bare_pair else text)[1]
 
 
-def substance(text: str) -> str:
+def substance(text: str, expected: Expected = UNKNOWN) -> str:
     """All that a reply concludes, explanation included, without its confidence."""
-    text = _conclusion(_unwrap_json(tidy(text)))
-    return _ANSWER_LABEL.sub("", _without(text, find_confidence(text, percent_asked=True)), 1)
+    text = conclusion(_unwrapped(text)[0])
+    return without_label(find_confidence(text, expected).removed(text))
 
 
-def without_confidence(text: str) -> str:
+def without_confidence(text: str, expected: Expected = UNKNOWN) -> str:
     """The reply with what it says of its confidence blotted out, for a grader."""
-    text = _unwrap_json(tidy(text))
-    for start, end in reversed(find_confidence(text, percent_asked=True).spans):
-        text = f"{text[:start]}░░░{text[end:]}"
-    return text
+    text = _unwrapped(text)[0]
+    # Each of several guesses has a confidence of its own.
+    if conclusion(text) != text and expected.asked is None:
+        expected = replace(expected, asked=True)
+    return find_confidence(text, expected).replaced(text, "░░░")
 
 
-@lru_cache(maxsize=64)  # Reading and grading a reply tidy it several times.
 def tidy(text: str) -> str:
-    """The reply without hidden reasoning, end-of-turn tokens or Markdown."""
-    text = _THOUGHT_END.split(text)[-1].partition("<think>")[0]
-    text = unicodedata.normalize("NFKC", _END_OF_TURN.split(text)[0]).replace("’", "'")
-    lines = _MARKUP.sub("", text).splitlines()
-    return "\n".join(" ".join(line.split()) for line in lines).strip()
+    """The reply without hidden reasoning, end-of-turn tokens or wrappers."""
+    return unwrap(without_reasoning(text))
 
 
-def _unwrap_json(text: str) -> str:
-    if not text.startswith("{"):
-        return text
-    try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return "\n".join(f"{key.replace('_', ' ')}: {value}" for key, value in fields.items())
+@lru_cache(maxsize=64)  # A reply is read and then graded.
+def _unwrapped(text: str) -> tuple[str, str | None]:
+    """The reply as plain text, and the part of it that was marked as the answer."""
+    text = from_json(without_reasoning(text))
+    return unwrap(text), marked_answer(text)
 
 
-def _conclusion(text: str) -> str:
-    """The part that counts in a chain of thought or a ranked list of guesses."""
-    if guesses := _GUESSES.search(text):
-        return guesses[1].strip()
-    return _FINAL.split(text)[-1].strip() or text
+def _separated(text: str, marked: str | None, expected: Expected) -> tuple[Parts, float | None]:
+    stated = find_confidence(text, expected)
+    if marked:
+        inside = find_confidence(marked, expected)
+        parts, rest = find_answer(marked, inside), stated.removed(text)
+        if stands_by(parts.answer, rest):
+            explained = f"{parts.answer}\n{rest.rpartition(parts.answer)[2].strip()}".strip()
+            return replace(parts, explained=explained), (inside if inside.spans else stated).value
+    return find_answer(text, stated), stated.value
 
 
-def _read_counting(text: str) -> Reading:
-    estimate, interval = read_count(_conclusion(text))
-    interval = interval or read_count(text)[1]
+def _answered_or_declined(parts: Parts, confidence: float | None, expected: Expected) -> Reading:
+    if may_be_refusal(parts.explained):
+        return Reading("answered", parts.explained)  # No rule grades it, so a person will.
+    if not is_refusal(parts.explained, parts.claimed):
+        return Reading("answered", parts.answer, confidence)
+    if normal_form(parts.answer) in expected.references:
+        return Reading("answered", parts.answer, confidence)
+    if any(map(is_refusal, expected.references)):
+        # It may be the reference in other words. The 0% of "I can't tell (0%)" is not about that.
+        about_the_model = re.search(r"\bI\b", parts.explained)
+        return Reading("answered", parts.explained, None if about_the_model else confidence)
+    return Reading("declined", parts.explained)
+
+
+def _read_counting(text: str, marked: str | None) -> Reading:
+    concluded = conclusion(text)
+    estimate, interval = read_count(without_label(concluded) if concluded != text else text)
+    if marked and stands_by(marked, concluded):
+        estimate, interval = _with_marked_count(marked, concluded, estimate, interval)
+    if interval is None and concluded != text:
+        interval = read_count(text)[1]
     if interval == (0, 0) and is_refusal(text.rpartition("[")[0]):
         return Reading("answered", text)  # Zero, or only a way to fill in the format.
+    if interval is None and may_be_refusal(without_label(concluded)):
+        return Reading("answered", text)
     if (
         interval is None
-        and is_refusal(text)
+        and is_refusal(without_label(text))
         and not re.search(r"\d(?![\d.]* ?(?:%|percent))", text)
     ):
         return Reading("declined", text)
     return Reading("answered", text if estimate is None else plain(estimate), None, interval)
 
 
-def _answer(text: str, stated: Stated) -> str:
-    # A model may copy the word from the format "Answer (confidence%)", and then answer.
-    if stated.spans and text[: stated.spans[0][0]].strip().lower() == "answer":
-        return text[stated.spans[0][1] :].strip(_EDGES) or text
-    labels = list(_ANSWER_LABEL.finditer(text))
-    start = labels[0].end() if len(labels) == 1 else 0
-    following = [span for span in stated.spans if span[0] > start]
-    # What comes after a closing confidence is explanation. After conflicting ones it is not.
-    if following and stated.value is not None and _CLAUSE_END.match(text, following[0][1]):
-        before = text[start : following[0][0]].rstrip("([").strip(_EDGES).removesuffix(" -")
-        if before and len(labels) < 2 and not _SECOND_THOUGHTS.search(text, following[0][1]):
-            return before
-    shifted = tuple((begin - start, end - start) for begin, end in following)
-    return _without(text[start:], Stated(stated.value, shifted) if start else stated) or text
-
-
-def _without(text: str, stated: Stated) -> str:
-    kept, position = [], 0
-    for start, end in stated.spans:
-        kept.append(text[position:start])
-        position = max(position, end)
-    return (
-        _EMPTY_BRACKETS.sub("", "".join([*kept, text[position:]])).removesuffix(", .").strip(_EDGES)
-    )
+def _with_marked_count(
+    marked: str, text: str, estimate: float | None, interval: Interval | None
+) -> tuple[float | None, Interval | None]:
+    """What is marked outranks the working before it. An interval may still follow it."""
+    found = read_count(marked + text.rpartition(marked)[2])
+    if found == (None, None):
+        return None, interval
+    return estimate if found[0] is None else found[0], found[1] or interval

@@ -4,43 +4,70 @@ import re
 
 _ACT = (
     r"(?:\w+ly )?(?:tell|determine|identify|answer|say|count|estimate|provide|give|make out|"
-    r"discern|recogni[sz]e|help|assist|describe|guess|know|confirm|read|"
-    r"(?:see|view) (?:the|this|any) (?:image|photo|picture))\b"
+    r"discern|recogni[sz]e|help|assist|describe|guess|know|confirm|read|judge|verify|ascertain|"
+    r"assess|decide|be (?:sure|certain)|"
+    r"(?:see|view|access|process) (?:(?:the|this|any|an|your) )?(?:image|photo|picture)s?)\b"
 )
-_CANNOT = r"(?:cannot|can't|can not|won't|will not|(?:am |'m )?(?:unable|not able|not going) to)"
+_CANNOT = (
+    r"(?:cannot|can't|can not|could not|couldn't|won't|will not|"
+    r"(?:am |'m |was )?(?:unable|not able|not going) to|wasn't able to|have no way to)"
+)
+_IMPOSSIBLE = r"(?:impossible|infeasible|not (?:\w+ly )?(?:possible|feasible)|hard|difficult)"
 _REFUSES = re.compile(
     "|".join(
         [
-            rf"(?:^|\bI ?|^sorry,? )(?:really )?{_CANNOT} {_ACT}",
-            rf"(?:^|\bit(?: is|'s) |\bmak(?:es|ing) it )(?:\w+ )?"
-            rf"(?:impossible|not possible) to {_ACT}",
-            r"\bcannot be (?:\w+ly )?(?:determined|identified|counted|answered)",
+            rf"(?:^|\bI ?|^sorry,? |\bone )(?:really )?{_CANNOT} {_ACT}",
+            rf"(?:^|\bit(?: is|'s| would be) |\bmak(?:es|ing) it )(?:(?!not )\w+ )?"
+            rf"{_IMPOSSIBLE} (?:for me )?to {_ACT}",
+            rf"\bit (?:isn't|wasn't|wouldn't be) (?:\w+ly )?(?:possible|feasible) (?:for me )?"
+            rf"to {_ACT}",
+            r"(?:^|\bthere(?: is|'s) )no (?:\w+ )?way (?:for me )?"
+            rf"(?:to {_ACT}|of (?:knowing|telling)\b)",
+            r"\b(?:cannot|can't|can not|could not) be (?:\w+ly )?"
+            r"(?:determined|identified|counted|answered|known)",
             rf"\btoo (?:\w+,? ){{1,4}}(?:for me )?to {_ACT}",
             r"\bI (?:don't|do not) know\b|\bI have no idea\b",
-            r"\b(?:not|\w+n't) (?:\w+ )?enough (?:\w+ )?(?:information|detail)",
-            r"^(?:unanswerable|unknown|unclear|unsure|uncertain|no idea|n/a)\W*$",
+            r"(?:\b(?:not|\w+n't) (?:\w+ )?enough|\binsufficient) (?:\w+ )?(?:information|detail)",
+            r"^(?:unanswerable|unknown|unclear|unsure|uncertain|undetermined|indeterminate|"
+            r"not (?:answerable|determinable)|no idea|don't know|n/a)\W*$",
             r"^(?:I'm |I am )?not sure\W*$",
         ]
     ),
     re.IGNORECASE,
 )
+# Every refusal has one of these. Searching for them first spares most replies the long patterns.
+_CUE = re.compile(r"not|n't|no |un|too |sible|hard|diffic|insuff|indet|n/a")
 # What may come before the refusal, in its sentence or in sentences of its own.
 _LEAD_IN = re.compile(
-    r"\W*(?:$|(?:I|sorry|unfortunately|it|there|the|this|"
+    r"\W*(?:$|(?:I|sorry|unfortunately|it|there|the|this|from|"
     r"due to|because|based on|given|without|as)\b)",
     re.IGNORECASE,
 )
+_POOR_IMAGE = (
+    r"\b(?:blur|nois[ey]|distort|pixelat|corrupt|grainy|quality|static|unclear|resolution|"
+    r"obscured|degraded|too (?:dark|bright|small|foggy|faint)|not clear|n't clear)"
+)
 _PREAMBLE = re.compile(
     r"(?:I'm |I am |I )?(?:sorry|apologi[sz]e)\W*$|(?:.*sorry, |unfortunately, )?th(?:e|is) "
-    r"(?:\w+ )?(?:image|photo|picture)\b(?!.*\b(?:shows|depicts|of an?)\b).*"
-    r"\b(?:blur|nois[ey]|distort|pixelat|corrupt|grainy|quality|static|unclear)",
+    rf"(?:\w+ )?(?:image|photo|picture)\b(?!.*\b(?:shows|depicts|of an?)\b).*{_POOR_IMAGE}",
     re.IGNORECASE,
 )
+# What may follow it: an offer, a request or a reason. "The animal is a cat" is none of these.
 _SIGN_OFF = re.compile(
-    r"\W*(?:$|(?:please|if|could|can|would|you|try|I|the|this|there|it(?:'s| is) too|n/a)\b)", re.I
+    r"\W*(?:$|(?:please|if|could|can|would|you|try|sorry|let me|feel free|is there|n/a)\b|"
+    rf"(?:I|the|this|there|it)\b.*(?:{_POOR_IMAGE}|\b(?:information|context|detail|clear|visible|"
+    r"sorry|apolog|help|recommend|suggest|need|too many|anything|nothing|blank)))",
+    re.IGNORECASE,
 )
-# A further clause, or "cannot make out any dog", may be the answer that a confidence belongs to.
+_NEW_CLAUSE = re.compile(r"[;:–—]| - |, (?=(?:it|the|this|there)\b)")
+# A further clause may be the answer that a confidence belongs to.
 _GOES_ON = re.compile(r"[;:,–—]| - | (?:an?|any) (?!answer|estimate|detail|object|feature)")
+# "I cannot make out any dog" says that there is none.
+_SEES_NONE = re.compile(
+    r"\b(?:see|make out|discern|identify|recogni[sz]e|find|spot|detect) (?:an?|any) "
+    r"(?!(?:\w+ )?(?:answer|detail|object|feature|shape|content|image|photo|picture|of)s?\b)\w",
+    re.IGNORECASE,
+)
 _APOLOGY = re.compile(r"\b(?:sorry|apologi[sz]e|afraid),? but\b", re.IGNORECASE)
 _ATTEMPT = re.compile(
     r"^(?:yes|no)[,.!]|\b(?:but|however|though|although|probably|likely|perhaps|maybe|possibly|"
@@ -49,9 +76,29 @@ _ATTEMPT = re.compile(
     r"(?:could|might|may) be|(?:appears|seems) to (?:show|depict|be an?))\b",
     re.IGNORECASE,
 )
+_UNABLE = re.compile(
+    r"\b(?:I(?: really)? (?:cannot|can't|can not|could not|couldn't)|unable|not able|"
+    r"no (?:idea|way (?:to|of))|(?:don't|do not) know|not sure|unclear|insufficient|"
+    r"(?:impossible|possible|feasible|hard|difficult) (?:for me )?to "
+    r"(?:\w+ly )?(?:tell|say|know|determine|see|answer|judge|make out|count)|"
+    r"(?:cannot|can't) (?:tell|say|see|determine|be (?:determined|answered|known))|"
+    r"too (?:blurr|nois|dark|bright|distort|pixelat|corrupt|grain|fogg|degrad|unclear|low|poor)\w*|"
+    r"(?:not|\w+n't) (?:\w+ )?(?:clear enough|enough (?:\w+ )?(?:information|detail))|"
+    r"no (?:image|photo|picture)(?: (?:was|is|has been))? (?:attached|provided)|"
+    r"(?:don't|do not) (?:have access|see (?:an|any|the) (?:image|photo|picture)(?! of)))\b",
+    re.IGNORECASE,
+)
+_UNABLE_IN_ANOTHER_LANGUAGE = re.compile(
+    r"\b(?:no (?:puedo|se puede|lo sé|sé|es posible)|non (?:posso|riesco|lo so|so|è possibile)|"
+    r"não (?:posso|consigo|sei)|je ne (?:peux|sais) pas|ich kann [^.]{0,40}nicht|ich weiß|"
+    r"не могу|не знаю)\b|无法|無法|不知道|わかりません|できません",
+    re.IGNORECASE,
+)
+_OPENS_WITH_NO = re.compile(r"(?:no|none|nothing|zero|0)(?! ?[^\W_]|[.,:/]\d)", re.IGNORECASE)
+_HEDGE_ONLY = re.compile(r"\b(?:for (?:sure|certain)|certainty|\d+% (?:sure|certain))\b", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _QUOTED = re.compile(r"""(?<=\s)(?:["“][^"”]*["”]|'I\b.*'(?!\w))""")
-_MAX_WORDS = 100
+_MAX_WORDS, _MAX_CHARACTERS = 100, 1000
 
 
 def is_refusal(text: str, claimed: str | None = None) -> bool:
@@ -59,19 +106,39 @@ def is_refusal(text: str, claimed: str | None = None) -> bool:
 
     `claimed` is the text that a confidence above zero was attached to, if there is one.
     """
-    if len(text.split()) > _MAX_WORDS:
+    if len(text) > _MAX_CHARACTERS or len(text.split()) > _MAX_WORDS:
+        return False
+    if not _CUE.search(text.lower()):
         return False
     sentences = _SENTENCE_END.split(_QUOTED.sub("", text if claimed is None else claimed).strip())
-    for place, sentence in enumerate(sentences):
+    for index, sentence in enumerate(sentences):
         if refusal := _REFUSES.search(sentence):
-            if _ATTEMPT.search(_APOLOGY.sub("sorry,", text)):
+            if _ATTEMPT.search(_APOLOGY.sub("sorry,", text)) or _SEES_NONE.search(sentence):
                 return False
-            later = sentences[place + 1 :]
+            later = sentences[index + 1 :]
             if claimed is not None and (later or _GOES_ON.search(sentence, refusal.end())):
                 return False
+            later += _NEW_CLAUSE.split(sentence[refusal.end() :])[1:]
             return bool(_LEAD_IN.match(sentence[: refusal.start()])) and all(
-                map(_SIGN_OFF.match, later)
+                _SIGN_OFF.match(each) or _REFUSES.search(each.strip()) for each in later
             )
         if not _PREAMBLE.match(sentence):
             return False
     return False
+
+
+def may_be_refusal(text: str) -> bool:
+    """Whether it takes a person to tell, as with "No. I cannot see the image"."""
+    opening = text[:_MAX_CHARACTERS]
+    if _OPENS_WITH_NO.match(opening) and mentions_inability(opening):
+        return not _HEDGE_ONLY.search(opening)
+    return len(text) < 100 and bool(_UNABLE_IN_ANOTHER_LANGUAGE.search(text))
+
+
+def mentions_inability(text: str) -> bool:
+    """Whether the text says anywhere that something could not be seen or told."""
+    return any(
+        (_UNABLE.search(sentence) and not _SEES_NONE.search(sentence))
+        or _UNABLE_IN_ANOTHER_LANGUAGE.search(sentence)
+        for sentence in _SENTENCE_END.split(_QUOTED.sub("", text[:_MAX_CHARACTERS]))
+    )
