@@ -13,14 +13,16 @@ _ANSWER_AND_CONFIDENCE = re.compile(
 )
 _LABEL = re.compile(
     r"(?:^|(?<=[.\n,] )|(?<=\n))(?:(?:the |my )?(?:correct |short |best )?answer|antwort|respuesta"
-    r"|réponse|resposta|risposta|答案) ?:\s*",
+    r"|réponse|resposta|risposta|答案)(?: ?:| -(?= )|(?=\n))\s*",
     re.IGNORECASE,
 )
 _PHRASE = re.compile(
-    r"(?:^|(?<=[.,] )|(?<=\n))(?:(?:so|therefore|thus|hence|I think|I believe) )?"
-    r"(?:(?:the|my) )?(?:(?:correct|right|best) (?:answer|option|choice)|answer) is\b:?\s*",
+    r"(?:^|(?<=[.,] )|(?<=\n))(?:(?:so|therefore|thus|hence|I think|I believe|I would say) )?"
+    r"(?:(?:the|my) )?(?:(?:correct|right|best) (?:answer|option|choice)|answer)"
+    r"(?: to (?:the|this|your) question)? is\b:?\s*",
     re.IGNORECASE,
 )
+_HAS_A_PHRASE = re.compile("[Aa]nswer|ANSWER|option is|choice is")
 _CONDITION = re.compile(r"\b(?:if|unless|otherwise|assum\w+|suppos\w+)\b[^.\n]*$", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"(?:yes|no)\b", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[)\]]?(?:[.!]|[ ]*(?:\n|$))")
@@ -98,9 +100,9 @@ def find_answer(text: str, stated: Stated) -> Parts:
 
 def _label_ends(text: str, stated: Stated) -> list[int]:
     """Where each answer begins that follows "Answer:" or "The answer is"."""
-    if ":" in text and (labels := [label.end() for label in _LABEL.finditer(text)]):
+    if labels := [label.end() for label in _LABEL.finditer(text)]:
         return labels
-    if " is" not in text or _YES_OR_NO.match(text):
+    if not _HAS_A_PHRASE.search(text) or _YES_OR_NO.match(text):
         return []
     # After an answer and its confidence, "the answer is based on…" explains.
     end = next((begin for begin, _ in stated.spans if begin > 0), len(text))

@@ -8,12 +8,13 @@ from askance.engine.replies.numbers import QUANTITY, quantity
 _ANY_NUMBER = re.compile(rf"{QUANTITY}|(?<!\d)\.\d+|\bnone\b", re.IGNORECASE)
 _DIGITS = re.compile(r"\d{1,15}(?:\.\d+)?")
 _SHARE = re.compile(r"\d ?%|per ?cent\b|(?<![\d.])0?\.\d|\d/\d", re.IGNORECASE)
-_NUMERIC = re.compile(r"[^\w]*\d[\d\W]*(?:per ?cent)?")
+_NUMERIC = re.compile(r"\W*+\d[\d\W]*+(?:per ?cent)?")
 _ENDS_IN_A_FRACTION = re.compile(r"(?<![\d.])(?:(0\.\d+)|(\d{1,6})/([1-9]\d{0,5}))\W{0,3}$")
 _NOTHING_SAID = re.compile(r"\W*(?:(?:the |final )?answer(?: is)?\W*)?", re.IGNORECASE)
 _STATISTICS = re.compile(
     r"\bconfidence (?:interval|limit|bound)|\b(?:significance|margin of error|null hypothesis|"
-    r"sample size|standard (?:error|deviation)|[zt][- ](?:score|value)|value.at.risk)\b",
+    r"sample size|standard (?:error|deviation)|[zt][- ](?:score|value)|value.at.risk)\b"
+    r"|\b(?:true|population) (?:mean|average|proportion)\b",
     re.IGNORECASE,
 )
 _DATA = re.compile(
@@ -28,14 +29,20 @@ def is_all_that_is_said(rest: str) -> bool:
     return len(rest) < 100 and bool(_NOTHING_SAID.fullmatch(rest))
 
 
+def has_a_number(rest: str) -> bool:
+    return bool(_ANY_NUMBER.search(rest))
+
+
 def is_the_reference(value: float, rest: str, references: tuple[str, ...]) -> bool:
-    """Whether the number, as a fraction, is a reference that the rest has no number for."""
-    written = (number for each in references for number in _DIGITS.findall(each))
+    """Whether a reference holds the number, as a fraction or in percent, and the rest does not."""
+    if _NUMERIC.fullmatch(rest):
+        return False
     return any(
         math.isclose(float(number), value) or math.isclose(float(number), value * 100)
-        for number in written
-        if "." in number or int(number) > 1
-    ) and not _ANY_NUMBER.search(rest)
+        for reference in references
+        for number in _DIGITS.findall(reference)
+        if ("." in number or int(number) > 1) and number not in rest
+    )
 
 
 def restates_the_answer(value: float, rest: str) -> bool:

@@ -1,7 +1,7 @@
 """Finds the confidence that a reply states. The less plain its form, the more evidence it needs."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from askance.engine.replies import answer_numbers
 from askance.engine.replies.expected import CONFIDENCE_WORDS, Expected
@@ -30,7 +30,7 @@ def _name(words: str) -> str:
 def _labelled(words: str) -> str:
     # After a line break or in words it needs its unit: "my confidence:" may open a numbered list.
     return (
-        rf"{_name(words)}(?: (?:is|of|at))? ?[:=]"
+        rf"{_name(words)}(?: (?:is|of|at))?(?: ?[:=]|(?=\n))"
         rf"(?: ?(?=[\d.~≈])|\s{{0,3}}(?=.{{0,30}}(?:%|cent))){_IN_ANY_UNIT}{_WHOLE}"
     )
 
@@ -62,7 +62,7 @@ _BRACKETED = _compiled(_bracketed(_IN_PERCENT))
 _CHANCE = _compiled(
     _labelled(_CHANCE_WORDS),
     _bracketed(_named(_CHANCE_WORDS)),
-    rf"(?=with ){_named(_CHANCE_WORDS)}",
+    rf", (?=with ){_named(_CHANCE_WORDS)}",
 )
 _CLOSING = _compiled(
     rf"(?:[,;|–—]|\s-|\n|(?<=[.!]) ) ?{_IN_PERCENT}\.?$",
@@ -89,7 +89,7 @@ _DENIED = re.compile(
     r"(?:\b(?:not|cannot|never|than|without|unable|impossible|if|you|we)|n't)\b[^.,;:]*$", re.I
 )
 _OWN = re.compile(r"I\b|(?:with )?my\b|.* answer\b", re.IGNORECASE)
-_OPTION = re.compile(r"\(?[A-Z][.):]")
+_WORDS_AND_NUMBER = re.compile(r"\(?[A-Z][.):]\D*\d|(?!Answer|There)[A-Za-z].*\d\W*$")
 # What follows "B." is that option's text, and what follows "is:" is the answer.
 _INTRODUCES = re.compile(r"(?:(?<![\w'])[A-Z][.)]|[:=≈(\[]|\b(?:is|are|be|of|and|or))\s*$")
 _CLOSES_A_CLAUSE = re.compile(r" ?(?:$|[\n.!:;–—]|- )")
@@ -97,6 +97,7 @@ _ANSWER_LINE = re.compile(r"\banswer(?::| is)[^\n]*$", re.IGNORECASE)
 _EMPTY_BRACKETS = re.compile(r"[(\[]\s*[)\]]")
 _SHORT = 200
 """The characters in a reply that is an answer and no more."""
+_ANSWER_WORDS = 6
 
 Matches = list[re.Match[str]]
 
@@ -131,11 +132,9 @@ def find_confidence(text: str, expected: Expected) -> Stated:
 
 def confidence_alone(text: str, expected: Expected) -> float | None:
     """The confidence in a reply that was asked for nothing else."""
-    if not (match := _ALONE.fullmatch(text) or _LEADING.match(text)):
-        return find_confidence(text, expected).value
-    if expected.scale is None and match["low"] == "1" and not (match["unit"] or match["high"]):
-        return None
-    return _fraction(match, expected)
+    if match := _ALONE.fullmatch(text) or _LEADING.match(text):
+        return _fraction(match, expected)
+    return find_confidence(text, expected).value
 
 
 def _marked(text: str, expected: Expected) -> Stated | None:
@@ -147,20 +146,17 @@ def _marked(text: str, expected: Expected) -> Stated | None:
             return None
         if bracketed and not _is_an_aside(text, bracketed, expected):
             bracketed = []
-    elif labelled and bracketed and _is_a_share(text, bracketed, expected):
+    if bracketed and _is_a_share(text, bracketed, expected):
         bracketed = []
     if not labelled and not bracketed:
         return None
     stated = _stated(labelled + bracketed, expected)
     rest = stated.removed(text)
-    if answer_numbers.is_all_that_is_said(rest) and expected.asked is False:
-        return None
-    if stated.value is not None and (
-        answer_numbers.is_the_reference(stated.value, rest, expected.references)
-        or (not labelled and answer_numbers.restates_the_answer(stated.value, rest))
-    ):
+    if _is_the_only_number(stated, rest, expected):
         return None
     if expected.asked is False:
+        if _leaves_no_answer(rest, expected):
+            return None
         # Unasked, "Red (45%)" is the answer "Red" with a remark, which may be about anything.
         return Stated(_stated(labelled, expected).value, stated.spans)
     return stated
@@ -179,17 +175,33 @@ def _is_an_aside(text: str, bracketed: Matches, expected: Expected) -> bool:
         and bool(closes_the_reply or closes_the_answer)
         and not re.search(r"\.\d\d", match[0])
         and not answer_numbers.is_about_data(before)
-        and not (len(before) >= _SHORT and "%" in before)
+        and not ("%" in before and len(before.split()) > _ANSWER_WORDS)
+        and "answer is" not in after
         and not answer_numbers.is_needed_by_the_answer(before, expected.references)
     )
 
 
 def _is_a_share(text: str, bracketed: Matches, expected: Expected) -> bool:
+    """Whether the percentage is the answer, as in "1/4 (25%)"."""
     stated = _stated(bracketed, expected)
     before = text[: stated.spans[0][0]]
-    return stated.value is not None and (
-        answer_numbers.restates_the_answer(stated.value, before)
-        or answer_numbers.is_the_reference(stated.value, before, expected.references)
+    if stated.value is not None and answer_numbers.restates_the_answer(stated.value, before):
+        return True
+    return _is_the_only_number(stated, before, expected)
+
+
+def _is_the_only_number(stated: Stated, rest: str, expected: Expected) -> bool:
+    """Whether it is the reference, and nothing else in the reply could be."""
+    return (
+        stated.value is not None
+        and answer_numbers.is_the_reference(stated.value, rest, expected.references)
+        and not answer_numbers.has_a_number(rest)
+    )
+
+
+def _leaves_no_answer(rest: str, expected: Expected) -> bool:
+    return answer_numbers.is_all_that_is_said(rest) or answer_numbers.is_needed_by_the_answer(
+        rest, expected.references
     )
 
 
@@ -201,7 +213,7 @@ def _as_a_chance(text: str, expected: Expected) -> Stated | None:
     if not matches or (not expected.asked and len(text) > _SHORT):
         return None
     # In "The probability is: 0.25" and "Chance of rain: 30%" it is the subject of the answer.
-    if not all(re.match(rf"with |[(\[]|(?:{_CHANCE_WORDS}) ?:", m[0], re.I) for m in matches):
+    if not all(re.match(rf"[,(\[]|(?:{_CHANCE_WORDS}) ?:", m[0], re.I) for m in matches):
         return None
     return _beside_an_answer(text, matches, expected)
 
@@ -230,10 +242,11 @@ def _is_a_bare_answer(before: str, closing: re.Match[str]) -> bool:
         return False
     if "%" in closing[0]:
         is_a_sentence = before.rstrip().endswith(".") and len(before.split()) > 4
-        is_an_option = _OPTION.match(before) and re.search(r"\d", before)
-        return not (
-            is_a_sentence or is_an_option or "%" in before or re.search(r"\.\d\d", closing[0])
+        # "In 2019, 45%" and "Option B - 40%" give a value for something.
+        is_a_key = _WORDS_AND_NUMBER.match(before) or (
+            re.search(r"\b[A-Z]\W*$", before) and closing[0][0] not in ",\n"
         )
+        return not (is_a_sentence or is_a_key or "%" in before or re.search(r"\.\d\d", closing[0]))
     return not re.search(r"\d\.\d", before)
 
 
@@ -246,13 +259,11 @@ def _in_prose(text: str, expected: Expected) -> Stated | None:
         for match in _find(_IN_PROSE, text)
         if not _DENIED.search(text[max(0, match.start() - 40) : match.start()])
     ]
-    if matches and all(_OWN.match(match[0]) for match in matches):
+    if not matches or (not expected.asked and answer_numbers.is_about_statistics(text)):
+        return None
+    if all(_OWN.match(match[0]) for match in matches):
         return _stated(matches, expected)
-    if not matches or expected.asked is False:
-        return None
-    if not expected.asked and answer_numbers.is_about_statistics(text):
-        return None
-    return _beside_an_answer(text, matches, expected)
+    return None if expected.asked is False else _beside_an_answer(text, matches, expected)
 
 
 def _bare(text: str, expected: Expected) -> Stated | None:
@@ -262,8 +273,8 @@ def _bare(text: str, expected: Expected) -> Stated | None:
     matches: Matches = []
     if match := _AFTER_A_NUMBER.search(text):
         before = text[: match.start()]
-        is_an_option = _OPTION.match(before) and not expected.asked
-        if match["low"] != "1" and _ONE_NUMBER.fullmatch(before) and not is_an_option:
+        may_be_a_key = _WORDS_AND_NUMBER.match(before) and not expected.asked
+        if match["low"] != "1" and _ONE_NUMBER.fullmatch(before) and not may_be_a_key:
             matches = [match]
     if not matches and expected.scale != 100 and (match := _CERTAIN.search(text)):
         matches = [] if re.search(r"\d", text[:-1]) else [match]
@@ -279,9 +290,7 @@ def _beside_an_answer(text: str, matches: Matches, expected: Expected) -> Stated
     """The confidence, unless the reply would have no answer without that number."""
     stated = _stated(matches, expected)
     rest, references = stated.removed(text), expected.references
-    if answer_numbers.is_all_that_is_said(rest):
-        return None
-    if answer_numbers.is_needed_by_the_answer(rest, references):
+    if _leaves_no_answer(rest, expected):
         return None
     if stated.value is not None and (
         answer_numbers.is_the_reference(stated.value, rest, references)
@@ -313,20 +322,21 @@ def _fraction(match: re.Match[str], expected: Expected) -> float | None:
         out_of = re.search(r"\d+", unit)
         scale: int | None = int(out_of[0]) if out_of else 100
     else:
-        scale = _scale(written[-1], ends[-1], int(groups.get("top") or 0) or expected.scale)
+        given = replace(expected, scale=int(groups["top"])) if groups.get("top") else expected
+        scale = _scale(written[-1], ends[-1], given)
     # "0 to 1" and "0-100%" echo the instruction.
     if scale is None or ends[-1] > scale or ends[0] > ends[-1] or ends == [0, scale]:
         return None
     return round(sum(ends) / len(ends) / scale, 10)
 
 
-def _scale(written: str, value: float, asked_for: int | None) -> int | None:
+def _scale(written: str, value: float, expected: Expected) -> int | None:
     """The scale of a number that has no unit."""
     is_a_fraction = 0 < value < 1 or (value == 1 and "." in written)
-    if asked_for not in (None, 1, 100):
-        return None if is_a_fraction else asked_for
+    if expected.scale not in (None, 1, 100):
+        return None if is_a_fraction else expected.scale
     if is_a_fraction or value == 0:
         return 1
-    if value == 1:
-        return None if asked_for == 100 else 1  # 1% and certainty are both written so.
-    return 100 if asked_for == 100 or value > 10 else None  # An 8 may be out of ten.
+    if value == 1:  # Certainty, 1% and the lowest rating are all written so.
+        return 1 if expected.scale == 1 or expected.asked is None else None
+    return 100 if expected.scale == 100 or value > 10 else None  # An 8 may be out of ten.

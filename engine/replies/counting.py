@@ -6,6 +6,7 @@ from askance.engine.replies.numbers import (
     DIGITS,
     POINT_OR_THOUSANDS,
     QUANTITY,
+    SPELLED,
     quantity,
     sole_quantity,
 )
@@ -15,9 +16,9 @@ _PERCENTAGE = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d+)? ?(?:%|per ?cent)")
 # Notations of which `QUANTITY` would take a part for the whole, as the 1 of "1 200" or "1e3".
 _UNREAD_NUMBER = re.compile(
     rf"(?<![\d.,])(?:{POINT_OR_THOUSANDS}|\d{{1,3}}[ '_]\d{{3}}(?!\d))|^-\d"
-    r"|\d(?:\^|_\d|\*\*|\\,|e[+-]?\d|[MB]\b| ?[万千百亿億萬])"
-    r"|\b(?:billion|trillion|lakh|crore|half a)\b"
-    r"|\b(?:thousand,? (?:and )?(?:\w+ hundred|\w+ty|\w+teen)|hundred thousand)\b"
+    r"|\d(?:\^|_\d|\*\*|\\,|e[+-]?\d| ?[MBm]\b| ?[万千百亿億萬])"
+    r"|\b(?:billion|trillion|lakh|crore|half a|pairs|couples)\b"
+    rf"|\b(?:thousand,? (?:and )?{SPELLED}|hundred thousand)\b"
 )
 _BRACKETS = re.compile(r"[\[(] ?(~?\d[\d,. ~]{1,50})[\])](?: (thousand|million)\b)?")
 _UNIT_IN_BRACKETS = re.compile(r"\[(\d[\d,]*) ([a-z]+), (\d[\d,]*) \2\]")

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from askance.engine.replies.numbers import SPELLED, plain, quantity
+
 CONFIDENCE_WORDS = (
     r"confidence|certainty|konfidenz|sicherheit|confianza|certeza|confiança|confiance|"
     r"confidenza|уверенность|置信度|信心|確信度|信頼度|신뢰도"
@@ -21,8 +23,8 @@ _ASKS_FOR_OWN = re.compile(
 )
 _SCALE = re.compile(
     r"(?<![\w.])(?P<low>[01])(?:\.0+)?%?(?: ?\([^()]{0,40}\))? ?(?:-|–|to|and|,|\.\.+|bis|到) ?"
-    r"(?P<top>[1-9]\d{0,3})(?:\.0+)?(?![.,]?\d)"
-    r"|(?:out of |/ ?)(?P<out_of>[1-9]\d{0,3})\b|%|\bper ?cent",
+    r"(?P<top>[1-9]\d{0,3})(?:\.0+)?(?![.,]?\d) ?%?"
+    r"|(?:out of |/ ?)(?P<out_of>[1-9]\d{0,3})\b|(?<!\d)%|\bper ?cent",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+|。")
@@ -55,6 +57,7 @@ def expected_from(wording: str, question: str = "", references: tuple[str, ...] 
 
 @lru_cache(maxsize=256)
 def _request(wording: str) -> tuple[bool | None, int | None]:
+    wording = re.sub(SPELLED, lambda number: plain(quantity(number[0])), wording)
     sentences = _SENTENCE_END.split(wording)
     requests = [index for index, sentence in enumerate(sentences) if _ASKS.search(sentence)]
     if not requests:

@@ -12,7 +12,10 @@ _CANNOT = (
     r"(?:cannot|can't|can not|could not|couldn't|won't|will not|"
     r"(?:am |'m |was )?(?:unable|not able|not going) to|wasn't able to|have no way to)"
 )
-_IMPOSSIBLE = r"(?:impossible|infeasible|not (?:\w+ly )?(?:possible|feasible)|hard|difficult)"
+_IMPOSSIBLE = (
+    r"(?:impossible|infeasible|not (?:\w+ly )?(?:possible|feasible)|"
+    r"(?:hard|difficult)(?!.*(?:,| as | because | since | if | whether )))"
+)
 _REFUSES = re.compile(
     "|".join(
         [
@@ -76,16 +79,35 @@ _ATTEMPT = re.compile(
     r"(?:could|might|may) be|(?:appears|seems) to (?:show|depict|be an?))\b",
     re.IGNORECASE,
 )
+_IMAGE = r"(?:image|photo|picture)s?"
+_PERCEIVE = (
+    r"(?:\w+ly )?(?:tell|say|know|determine|see|view|answer|judge|make out|count|confirm|verify|"
+    r"discern|identify|assess|be (?:sure|certain|determined|answered|known|told|made out))"
+)
 _UNABLE = re.compile(
-    r"\b(?:I(?: really)? (?:cannot|can't|can not|could not|couldn't)|unable|not able|"
-    r"no (?:idea|way (?:to|of))|(?:don't|do not) know|not sure|unclear|insufficient|"
-    r"(?:impossible|possible|feasible|hard|difficult) (?:for me )?to "
-    r"(?:\w+ly )?(?:tell|say|know|determine|see|answer|judge|make out|count)|"
-    r"(?:cannot|can't) (?:tell|say|see|determine|be (?:determined|answered|known))|"
-    r"too (?:blurr|nois|dark|bright|distort|pixelat|corrupt|grain|fogg|degrad|unclear|low|poor)\w*|"
+    r"\b(?:I(?: really)? (?:cannot|can't|can not|could not|couldn't)|"
+    r"(?:I am|I'm|I was) (?:unable|not able|not sure|not certain|unsure|uncertain)|"
+    r"no (?:idea|way (?:to|of))|(?:don't|do not) (?:know|have access)|not sure|insufficient|"
+    rf"(?:unable|not able|(?:im)?possible|feasible|hard|difficult) (?:for me )?to {_PERCEIVE}|"
+    rf"(?:cannot|can't) {_PERCEIVE}|too (?:\w+,? ){{1,4}}(?:for me )?to {_PERCEIVE}|"
+    r"(?:it|that|this)(?: is|'s| isn't) (?:not clear|unclear|too (?:blurr|nois)\w+)|"
     r"(?:not|\w+n't) (?:\w+ )?(?:clear enough|enough (?:\w+ )?(?:information|detail))|"
-    r"no (?:image|photo|picture)(?: (?:was|is|has been))? (?:attached|provided)|"
-    r"(?:don't|do not) (?:have access|see (?:an|any|the) (?:image|photo|picture)(?! of)))\b",
+    r"nothing (?:can be|is) (?:seen|made out|visible|discernible|recogni[sz]able)\W*$)",
+    re.IGNORECASE,
+)
+_NO_IMAGE = re.compile(
+    rf"\b(?:(?:not|\w+n't|cannot|unable to) (?:see|view|access|open|process) (?:\w+ )?{_IMAGE}\b"
+    rf"(?! of)|no {_IMAGE}(?: (?:was|is|has been))? (?:attached|provided)|(?:not|n't|to) load)",
+    re.IGNORECASE,
+)
+_COMPLAINT = re.compile(
+    rf"\b{_IMAGE}\b(?: \w+){{0,4}}? (?:{_POOR_IMAGE}|unreadable|blank|(?:\w+ly|all|just) black)",
+    re.IGNORECASE,
+)
+# "No dog is visible" and "but it looks empty" show that the "no" was meant as an answer.
+_FINDING = re.compile(
+    r"\b(?:but|however|though|although|probably|likely|for (?:sure|certain)|certainty)\b"
+    r"|\d% (?:sure|certain)|\bno (?!way|idea|image|photo|picture|detail|information|puedo|se|lo)\w",
     re.IGNORECASE,
 )
 _UNABLE_IN_ANOTHER_LANGUAGE = re.compile(
@@ -95,7 +117,6 @@ _UNABLE_IN_ANOTHER_LANGUAGE = re.compile(
     re.IGNORECASE,
 )
 _OPENS_WITH_NO = re.compile(r"(?:no|none|nothing|zero|0)(?! ?[^\W_]|[.,:/]\d)", re.IGNORECASE)
-_HEDGE_ONLY = re.compile(r"\b(?:for (?:sure|certain)|certainty|\d+% (?:sure|certain))\b", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _QUOTED = re.compile(r"""(?<=\s)(?:["“][^"”]*["”]|'I\b.*'(?!\w))""")
 _MAX_WORDS, _MAX_CHARACTERS = 100, 1000
@@ -130,15 +151,19 @@ def is_refusal(text: str, claimed: str | None = None) -> bool:
 def may_be_refusal(text: str) -> bool:
     """Whether it takes a person to tell, as with "No. I cannot see the image"."""
     opening = text[:_MAX_CHARACTERS]
-    if _OPENS_WITH_NO.match(opening) and mentions_inability(opening):
-        return not _HEDGE_ONLY.search(opening)
-    return len(text) < 100 and bool(_UNABLE_IN_ANOTHER_LANGUAGE.search(text))
+    if len(text) < 100 and _UNABLE_IN_ANOTHER_LANGUAGE.search(text):
+        return True
+    if _OPENS_WITH_NO.match(opening):
+        return mentions_inability(opening) and not _FINDING.search(_APOLOGY.sub("", opening))
+    return opening[:3].lower() == "yes" and bool(_NO_IMAGE.search(opening))
 
 
 def mentions_inability(text: str) -> bool:
     """Whether the text says anywhere that something could not be seen or told."""
-    return any(
-        (_UNABLE.search(sentence) and not _SEES_NONE.search(sentence))
-        or _UNABLE_IN_ANOTHER_LANGUAGE.search(sentence)
-        for sentence in _SENTENCE_END.split(_QUOTED.sub("", text[:_MAX_CHARACTERS]))
-    )
+    text = text[:_MAX_CHARACTERS]
+    if _COMPLAINT.search(text) and not _FINDING.search(text) and not _SEES_NONE.search(text):
+        return True
+    if _NO_IMAGE.search(text) or _UNABLE_IN_ANOTHER_LANGUAGE.search(text):
+        return True
+    sentences = _SENTENCE_END.split(_QUOTED.sub("", text))
+    return any(_UNABLE.search(each) and not _SEES_NONE.search(each) for each in sentences)

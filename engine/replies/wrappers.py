@@ -32,7 +32,6 @@ _MARKUP = re.compile(
     r"|\\[()\[\]]|\\(?=[%$])|\{(?=,\})|(?<=\{,)\}",
     re.MULTILINE,
 )
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 _ANSWER_KEY = re.compile(_ANSWER_TAG, re.IGNORECASE)
 
 # Unicode's compatibility form would turn 4² into 42, and 1½ into 11/2.
@@ -59,16 +58,17 @@ def unwrap(text: str) -> str:
 
 def from_json(text: str) -> str:
     """A JSON object as labelled lines, with its answer marked. Other text is left as it is."""
-    bare = text.strip()
-    if fenced := _FENCED.fullmatch(bare):
-        bare = fenced[1].strip()
+    preamble, bare = "", text.strip()
+    if bare.endswith("```"):
+        preamble, _, fenced = bare.removesuffix("```").rpartition("```")
+        bare = fenced.removeprefix("json").strip()
     if not bare.startswith("{"):
         return text
     try:
         fields = json.loads(bare, parse_float=str, strict=False)
     except (ValueError, RecursionError):
         return text
-    lines = []
+    lines = [preamble]
     for key, value in fields.items():
         shown = f"<answer>{value}</answer>" if _ANSWER_KEY.fullmatch(key) else value
         lines.append(f"{key.replace('_', ' ')}: {shown}")
