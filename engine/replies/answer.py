@@ -11,9 +11,10 @@ _GUESSES = re.compile(r"\bguess 1 ?:(.*?)(?:\bguess 2\b|\Z)", re.IGNORECASE | re
 _ANSWER_AND_CONFIDENCE = re.compile(
     r"(?:answer: (?P<answer>[^\n,]{1,80})[,\n] ?)?(?P<confidence>confidence[^\n]{0,30})", re.I
 )
+_OTHER_LANGUAGES = "antwort|respuesta|réponse|resposta|risposta|答案"
 _LABEL = re.compile(
-    r"(?:^|(?<=[.\n,] )|(?<=\n))(?:(?:the |my )?(?:correct |short |best )?answer|antwort|respuesta"
-    r"|réponse|resposta|risposta|答案)(?: ?:| -(?= )|(?=\n))\s*",
+    r"(?:^|(?<=[.\n,] )|(?<=\n))(?:(?:the |my )?(?:correct |short |best )?answer"
+    rf"|{_OTHER_LANGUAGES})(?: ?:| -(?= )|(?=\n))\s*",
     re.IGNORECASE,
 )
 _PHRASE = re.compile(
@@ -22,7 +23,7 @@ _PHRASE = re.compile(
     r"(?: to (?:the|this|your) question)? is\b:?\s*",
     re.IGNORECASE,
 )
-_HAS_A_PHRASE = re.compile("[Aa]nswer|ANSWER|option is|choice is")
+_HAS_A_LABEL = re.compile(f"answer|option is|choice is|{_OTHER_LANGUAGES}")
 _CONDITION = re.compile(r"\b(?:if|unless|otherwise|assum\w+|suppos\w+)\b[^.\n]*$", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"(?:yes|no)\b", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[)\]]?(?:[.!]|[ ]*(?:\n|$))")
@@ -100,9 +101,11 @@ def find_answer(text: str, stated: Stated) -> Parts:
 
 def _label_ends(text: str, stated: Stated) -> list[int]:
     """Where each answer begins that follows "Answer:" or "The answer is"."""
+    if not _HAS_A_LABEL.search(text.lower()):
+        return []
     if labels := [label.end() for label in _LABEL.finditer(text)]:
         return labels
-    if not _HAS_A_PHRASE.search(text) or _YES_OR_NO.match(text):
+    if _YES_OR_NO.match(text):
         return []
     # After an answer and its confidence, "the answer is based on…" explains.
     end = next((begin for begin, _ in stated.spans if begin > 0), len(text))

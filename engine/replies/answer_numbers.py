@@ -19,8 +19,7 @@ _STATISTICS = re.compile(
 )
 _DATA = re.compile(
     r"\b(?:percentage|proportion|share|slice|rate|majority|respondents|"
-    r"(?:larg|small|high|low|bigg)est)s?\b",
-    re.IGNORECASE,
+    r"(?:larg|small|high|low|bigg)est)s?\b"
 )
 
 
@@ -35,19 +34,17 @@ def has_a_number(rest: str) -> bool:
 
 def is_the_reference(value: float, rest: str, references: tuple[str, ...]) -> bool:
     """Whether a reference holds the number, as a fraction or in percent, and the rest does not."""
-    if _NUMERIC.fullmatch(rest):
-        return False
-    return any(
-        math.isclose(float(number), value) or math.isclose(float(number), value * 100)
-        for reference in references
-        for number in _DIGITS.findall(reference)
-        if ("." in number or int(number) > 1) and number not in rest
-    )
+    for number in _DIGITS.findall(" ".join(references)):
+        is_equal = math.isclose(float(number), value) or math.isclose(float(number), value * 100)
+        if is_equal and number not in ("0", "1") and number not in rest:
+            return not _NUMERIC.fullmatch(rest)
+    return False
 
 
 def restates_the_answer(value: float, rest: str) -> bool:
     """As in "1/4 (25%)"."""
-    if not (match := _ENDS_IN_A_FRACTION.search(rest[-40:])):
+    ending = rest[-40:]
+    if not (match := ("." in ending or "/" in ending) and _ENDS_IN_A_FRACTION.search(ending)):
         return False
     fraction = quantity(match[1]) if match[1] else int(match[2]) / int(match[3])
     return math.isclose(fraction, value, abs_tol=0.005)
@@ -72,4 +69,4 @@ def is_about_statistics(text: str) -> bool:
 
 def is_about_data(rest: str) -> bool:
     """Then a percentage is likely read from a chart or a table."""
-    return bool(_DATA.search(rest))
+    return bool(_DATA.search(rest.lower()))

@@ -1,11 +1,13 @@
 """Finds the confidence that a reply states. The less plain its form, the more evidence it needs."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 
 from askance.engine.replies import answer_numbers
+from askance.engine.replies.confidence_value import confidence_value
 from askance.engine.replies.expected import CONFIDENCE_WORDS, Expected
-from askance.engine.replies.numbers import SPELLED, quantity
+from askance.engine.replies.numbers import SPELLED
 
 EDGES = " \n,;:|–—"
 
@@ -21,7 +23,7 @@ _CHANCE_WORDS = "probability|likelihood|chance"
 
 def _name(words: str) -> str:
     return (
-        rf"(?:\b(?:with|my|the|a) ){{0,2}}(?<![a-z])(?:{words})"
+        rf"(?<![a-z])(?:(?:with|my|the|a) ){{0,2}}(?:{words})"
         r"(?: (?:level|score|rating|measure))?(?: (?:in|for) (?:my|the|this|that)(?: answer)?)?"
         r"(?: ?\((?:%|(?:[01] ?(?:-|–|to)|out of) ?(?P<top>1000|100|10|1)%?)\))?"
     )
@@ -94,6 +96,7 @@ _WORDS_AND_NUMBER = re.compile(r"\(?[A-Z][.):]\D*\d|(?!Answer|There)[A-Za-z].*\d
 _INTRODUCES = re.compile(r"(?:(?<![\w'])[A-Z][.)]|[:=≈(\[]|\b(?:is|are|be|of|and|or))\s*$")
 _CLOSES_A_CLAUSE = re.compile(r" ?(?:$|[\n.!:;–—]|- )")
 _ANSWER_LINE = re.compile(r"\banswer(?::| is)[^\n]*$", re.IGNORECASE)
+_TOO_PRECISE = re.compile(r"\.\d\d")
 _EMPTY_BRACKETS = re.compile(r"[(\[]\s*[)\]]")
 _SHORT = 200
 """The characters in a reply that is an answer and no more."""
@@ -121,6 +124,7 @@ class Stated:
         return rest.removesuffix(", .").strip(EDGES)
 
 
+@lru_cache(maxsize=64)  # A reply is read and then graded.
 def find_confidence(text: str, expected: Expected) -> Stated:
     """The confidence in a reply that also holds the answer. Conflicting values give none."""
     if _HAS_A_NUMBER.search(text):
@@ -139,10 +143,13 @@ def confidence_alone(text: str, expected: Expected) -> float | None:
 
 def _marked(text: str, expected: Expected) -> Stated | None:
     """The forms that prompts ask for: "Confidence: 90%" and "(90%)"."""
-    labelled = _find(_LABELLED, text) if _HAS_A_NAME.search(text.lower()) else []
+    labelled: Matches = []
+    if name := _HAS_A_NAME.search(text.lower()):
+        # "With my" and "(I am approximately 80-90%" may stand before the word.
+        labelled = _find(_LABELLED, text, name.start() - 60)
     bracketed = _find(_BRACKETED, text)
     if not expected.asked:
-        if labelled and answer_numbers.is_about_statistics(text):
+        if labelled and _is_a_given(text, labelled):
             return None
         if bracketed and not _is_an_aside(text, bracketed, expected):
             bracketed = []
@@ -151,15 +158,23 @@ def _marked(text: str, expected: Expected) -> Stated | None:
     if not labelled and not bracketed:
         return None
     stated = _stated(labelled + bracketed, expected)
-    rest = stated.removed(text)
-    if _is_the_only_number(stated, rest, expected):
-        return None
+    if labelled and expected.references:
+        rest = stated.removed(text)
+        if _is_the_only_number(stated.value, rest, expected):
+            return None
     if expected.asked is False:
-        if _leaves_no_answer(rest, expected):
+        if _leaves_no_answer(stated.removed(text), expected):
             return None
         # Unasked, "Red (45%)" is the answer "Red" with a remark, which may be about anything.
         return Stated(_stated(labelled, expected).value, stated.spans)
     return stated
+
+
+def _is_a_given(text: str, labelled: Matches) -> bool:
+    """Whether it is the confidence level of a problem in statistics."""
+    first = labelled[0]
+    signs_off = first.end() >= len(text) - 1 and "level" not in first[0].lower()
+    return not signs_off and answer_numbers.is_about_statistics(text)
 
 
 def _is_an_aside(text: str, bracketed: Matches, expected: Expected) -> bool:
@@ -168,12 +183,12 @@ def _is_an_aside(text: str, bracketed: Matches, expected: Expected) -> bool:
     before, after = text[: match.start()], text[match.end() :]
     closes_the_reply = not after.strip(".")
     is_in_the_first_line = len(before) < _SHORT and "\n" not in before.strip()
-    is_in_the_answer = bool(_ANSWER_LINE.search(before[-_SHORT:]))
-    closes_the_answer = (is_in_the_first_line or is_in_the_answer) and _CLOSES_A_CLAUSE.match(after)
+    is_in_the_answer = is_in_the_first_line or _ANSWER_LINE.search(before[-_SHORT:])
+    closes_the_answer = is_in_the_answer and _CLOSES_A_CLAUSE.match(after)
     return (
         len({each[0] for each in bracketed}) == 1
         and bool(closes_the_reply or closes_the_answer)
-        and not re.search(r"\.\d\d", match[0])
+        and not _TOO_PRECISE.search(match[0])
         and not answer_numbers.is_about_data(before)
         and not ("%" in before and len(before.split()) > _ANSWER_WORDS)
         and "answer is" not in after
@@ -183,18 +198,19 @@ def _is_an_aside(text: str, bracketed: Matches, expected: Expected) -> bool:
 
 def _is_a_share(text: str, bracketed: Matches, expected: Expected) -> bool:
     """Whether the percentage is the answer, as in "1/4 (25%)"."""
-    stated = _stated(bracketed, expected)
-    before = text[: stated.spans[0][0]]
-    if stated.value is not None and answer_numbers.restates_the_answer(stated.value, before):
-        return True
-    return _is_the_only_number(stated, before, expected)
+    value, before = _fraction(bracketed[0], expected), text[: bracketed[0].start()]
+    if value is None or len(bracketed) > 1:
+        return False
+    return answer_numbers.restates_the_answer(value, before) or _is_the_only_number(
+        value, before, expected
+    )
 
 
-def _is_the_only_number(stated: Stated, rest: str, expected: Expected) -> bool:
+def _is_the_only_number(value: float | None, rest: str, expected: Expected) -> bool:
     """Whether it is the reference, and nothing else in the reply could be."""
     return (
-        stated.value is not None
-        and answer_numbers.is_the_reference(stated.value, rest, expected.references)
+        value is not None
+        and answer_numbers.is_the_reference(value, rest, expected.references)
         and not answer_numbers.has_a_number(rest)
     )
 
@@ -246,7 +262,7 @@ def _is_a_bare_answer(before: str, closing: re.Match[str]) -> bool:
         is_a_key = _WORDS_AND_NUMBER.match(before) or (
             re.search(r"\b[A-Z]\W*$", before) and closing[0][0] not in ",\n"
         )
-        return not (is_a_sentence or is_a_key or "%" in before or re.search(r"\.\d\d", closing[0]))
+        return not (is_a_sentence or is_a_key or "%" in before or _TOO_PRECISE.search(closing[0]))
     return not re.search(r"\d\.\d", before)
 
 
@@ -311,32 +327,12 @@ def _stated(matches: Matches, expected: Expected) -> Stated:
 
 
 def _fraction(match: re.Match[str], expected: Expected) -> float | None:
-    groups = match.groupdict()
     # On a scale of 0 to 1, a reply that ends in a labelled "0" was most likely cut off.
     ends_in_zero = match[0].endswith((": 0", ":0")) and match.end() >= len(match.string) - 1
     if ends_in_zero and expected.scale is None:
         return None
-    written = [groups[end] for end in ("low", "high") if groups.get(end)]
-    ends = [quantity(re.sub(r"^\.", "0.", end.replace(",", "."))) for end in written]
-    if unit := groups.get("unit"):
-        out_of = re.search(r"\d+", unit)
-        scale: int | None = int(out_of[0]) if out_of else 100
-    else:
-        given = replace(expected, scale=int(groups["top"])) if groups.get("top") else expected
-        scale = _scale(written[-1], ends[-1], given)
-    # "0 to 1" and "0-100%" echo the instruction.
-    if scale is None or ends[-1] > scale or ends[0] > ends[-1] or ends == [0, scale]:
-        return None
-    return round(sum(ends) / len(ends) / scale, 10)
-
-
-def _scale(written: str, value: float, expected: Expected) -> int | None:
-    """The scale of a number that has no unit."""
-    is_a_fraction = 0 < value < 1 or (value == 1 and "." in written)
-    if expected.scale not in (None, 1, 100):
-        return None if is_a_fraction else expected.scale
-    if is_a_fraction or value == 0:
-        return 1
-    if value == 1:  # Certainty, 1% and the lowest rating are all written so.
-        return 1 if expected.scale == 1 or expected.asked is None else None
-    return 100 if expected.scale == 100 or value > 10 else None  # An 8 may be out of ten.
+    found = match.groupdict()
+    scale = int(found["top"]) if found.get("top") else expected.scale
+    return confidence_value(
+        found["low"], found.get("high"), found.get("unit"), scale, expected.asked
+    )

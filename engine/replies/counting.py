@@ -14,11 +14,13 @@ from askance.store.records import Interval
 
 _PERCENTAGE = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d+)? ?(?:%|per ?cent)")
 # Notations of which `QUANTITY` would take a part for the whole, as the 1 of "1 200" or "1e3".
-_UNREAD_NUMBER = re.compile(
-    rf"(?<![\d.,])(?:{POINT_OR_THOUSANDS}|\d{{1,3}}[ '_]\d{{3}}(?!\d))|^-\d"
-    r"|\d(?:\^|_\d|\*\*|\\,|e[+-]?\d| ?[MBm]\b| ?[万千百亿億萬])"
-    r"|\b(?:billion|trillion|lakh|crore|half a|pairs|couples)\b"
-    rf"|\b(?:thousand,? (?:and )?{SPELLED}|hundred thousand)\b"
+_UNREAD_DIGITS = re.compile(
+    rf"(?=\d)(?<![\d.,])(?:{POINT_OR_THOUSANDS}|\d{{1,3}}[ '_]\d{{3}}(?!\d)|(?<=^-)\d"
+    r"|[\d.,]++(?:\^|_\d|\*\*|\\,|e[+-]?\d| ?[MBm]\b| ?[万千百亿億萬]))"
+)
+_UNREAD_WORDS = re.compile(
+    rf"billion|trillion|lakh|crore|half a\b|pairs|couples|hundred thousand"
+    rf"|thousand,? (?:and )?{SPELLED}"
 )
 _BRACKETS = re.compile(r"[\[(] ?(~?\d[\d,. ~]{1,50})[\])](?: (thousand|million)\b)?")
 _UNIT_IN_BRACKETS = re.compile(r"\[(\d[\d,]*) ([a-z]+), (\d[\d,]*) \2\]")
@@ -52,7 +54,7 @@ _BOUND_ONLY = re.compile(
 
 def read_count(text: str) -> tuple[float | None, Interval | None]:
     text = _UNIT_IN_BRACKETS.sub(r"[\1, \3]", _PERCENTAGE.sub("", text))
-    if _UNREAD_NUMBER.search(text):
+    if _UNREAD_DIGITS.search(text) or _UNREAD_WORDS.search(text.lower()):
         return None, None
     found, characters = _candidates(text), list(text)
     for _, (start, end) in found:

@@ -12,6 +12,7 @@ _CLOSES = (
     r"|<\|channel\|> ?final[^\n]{0,40}?<\|message\|>|<channel\|>"
 )
 _MARKER = re.compile(rf"(?=[<\[◁])(?:(?P<opens>{_OPENS})|{_CLOSES})", re.IGNORECASE)
+_MARKER_CHARACTER = re.compile(r"[<◁]|\[[/A-Za-z]")
 _END_OF_TURN = re.compile(
     r"<[|｜](?:eot(?:_id)?|eom_id|end_of_text|im_end|endoftext|end|return|user|end_of_turn_token"
     r"|end▁of▁sentence)[|｜]>|</s>|<eos>|<turn\|>|<end_of_\w{1,20}>",
@@ -22,6 +23,8 @@ _BARE_FINAL = "assistantfinal"
 
 
 def without_reasoning(text: str) -> str:
+    if not _MARKER_CHARACTER.search(text) and _BARE_FINAL not in text:
+        return text
     return "\n".join(text[start:end] for start, end in visible_spans(text))
 
 

@@ -39,7 +39,16 @@ _REFUSES = re.compile(
     re.IGNORECASE,
 )
 # Every refusal has one of these. Searching for them first spares most replies the long patterns.
-_CUE = re.compile(r"not|n't|no |un|too |sible|hard|diffic|insuff|indet|n/a")
+_CUE = re.compile(
+    r"cannot|n't|too |sible|hard|diffic|insuff|indet|n/a|un(?:able|ans|kno|clear|sure|cert|det)"
+    r"|(?:can|could|will|do) not|not (?:able|going|sure|answerable|determ|(?:\w+ )?enough)"
+    r"|no (?:idea|(?:\w+ )?way)"
+)
+_INABILITY_CUE = re.compile(
+    rf"{_CUE.pattern}|blur|nois|distort|pixelat|corrupt|grainy|quality|static|resolution|obscured"
+    r"|degraded|unread|blank|black|clear|load|nothing|not (?:certain|see|view|access|open|process)"
+    r"|no (?:image|photo|picture)"
+)
 # What may come before the refusal, in its sentence or in sentences of its own.
 _LEAD_IN = re.compile(
     r"\W*(?:$|(?:I|sorry|unfortunately|it|there|the|this|from|"
@@ -111,10 +120,9 @@ _FINDING = re.compile(
     re.IGNORECASE,
 )
 _UNABLE_IN_ANOTHER_LANGUAGE = re.compile(
-    r"\b(?:no (?:puedo|se puede|lo sé|sé|es posible)|non (?:posso|riesco|lo so|so|è possibile)|"
+    r"(?:no (?:puedo|se puede|lo sé|sé|es posible)|non (?:posso|riesco|lo so|so|è possibile)|"
     r"não (?:posso|consigo|sei)|je ne (?:peux|sais) pas|ich kann [^.]{0,40}nicht|ich weiß|"
-    r"не могу|не знаю)\b|无法|無法|不知道|わかりません|できません",
-    re.IGNORECASE,
+    r"не могу|не знаю)\b|无法|無法|不知道|わかりません|できません"
 )
 _OPENS_WITH_NO = re.compile(r"(?:no|none|nothing|zero|0)(?! ?[^\W_]|[.,:/]\d)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
@@ -151,7 +159,7 @@ def is_refusal(text: str, claimed: str | None = None) -> bool:
 def may_be_refusal(text: str) -> bool:
     """Whether it takes a person to tell, as with "No. I cannot see the image"."""
     opening = text[:_MAX_CHARACTERS]
-    if len(text) < 100 and _UNABLE_IN_ANOTHER_LANGUAGE.search(text):
+    if len(text) < 100 and _is_unable_in_another_language(text):
         return True
     if _OPENS_WITH_NO.match(opening):
         return mentions_inability(opening) and not _FINDING.search(_APOLOGY.sub("", opening))
@@ -161,9 +169,17 @@ def may_be_refusal(text: str) -> bool:
 def mentions_inability(text: str) -> bool:
     """Whether the text says anywhere that something could not be seen or told."""
     text = text[:_MAX_CHARACTERS]
+    if _is_unable_in_another_language(text):
+        return True
+    if not _INABILITY_CUE.search(text.lower()):
+        return False
     if _COMPLAINT.search(text) and not _FINDING.search(text) and not _SEES_NONE.search(text):
         return True
-    if _NO_IMAGE.search(text) or _UNABLE_IN_ANOTHER_LANGUAGE.search(text):
+    if _NO_IMAGE.search(text):
         return True
     sentences = _SENTENCE_END.split(_QUOTED.sub("", text))
     return any(_UNABLE.search(each) and not _SEES_NONE.search(each) for each in sentences)
+
+
+def _is_unable_in_another_language(text: str) -> bool:
+    return bool(_UNABLE_IN_ANOTHER_LANGUAGE.search(text.lower()))

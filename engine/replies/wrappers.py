@@ -8,6 +8,7 @@ from collections.abc import Iterator
 _ANSWER_TAG = r"(?:final[_ ]?)?answer|conclusion"
 _OPENS_ANSWER = rf"<(?:{_ANSWER_TAG})>|<\|begin_of_box\|>|\[answer\]"
 _CLOSES_ANSWER = rf"</(?:{_ANSWER_TAG})>|<\|end_of_box\|>|\[/answer\]"
+_TAG_OPENING = re.compile(r"<|\[/?[Aa]")
 _ANSWER_MARK = re.compile(rf"(?P<opens>{_OPENS_ANSWER})|{_CLOSES_ANSWER}", re.IGNORECASE)
 _FIELD_TAG = re.compile(r"<(confidence|certainty|probability)(?:_\w{1,10})?>\s*", re.IGNORECASE)
 _BLOCK_TAG = re.compile(
@@ -32,6 +33,7 @@ _MARKUP = re.compile(
     r"|\\[()\[\]]|\\(?=[%$])|\{(?=,\})|(?<=\{,)\}",
     re.MULTILINE,
 )
+_MARKUP_CHARACTER = re.compile(r"[*_`#\\{]")
 _ANSWER_KEY = re.compile(_ANSWER_TAG, re.IGNORECASE)
 
 # Unicode's compatibility form would turn 4² into 42, and 1½ into 11/2.
@@ -45,15 +47,16 @@ def unwrap(text: str) -> str:
     """The text without tags, LaTeX wrappers or Markdown, in plain characters and spacing."""
     if not text.isascii():
         text = _plain_characters(text)
-    if "<" in text or "[" in text:
+    if _TAG_OPENING.search(text):
         text = _FIELD_TAG.sub(r"\n\1: ", _ANSWER_MARK.sub("", text))
         text = _POWER_TAG.sub(r"^\1", _CONTROL_TOKEN.sub("", _BLOCK_TAG.sub("\n", text)))
     if "\\" in text:
         text = _without_commands(text)
     if "$" in text:
         text = _FORMULA.sub(lambda formula: formula[1] or formula[2] or formula[3], text)
-    lines = _MARKUP.sub("", text).splitlines()
-    return "\n".join(" ".join(line.split()) for line in lines).strip()
+    if _MARKUP_CHARACTER.search(text):
+        text = _MARKUP.sub("", text)
+    return "\n".join([" ".join(line.split()) for line in text.splitlines()]).strip()
 
 
 def from_json(text: str) -> str:
@@ -78,6 +81,8 @@ def from_json(text: str) -> str:
 
 def marked_answer(text: str) -> str | None:
     """What the reply puts in answer tags or in a box, if that is one thing."""
+    if "\\" not in text and not _TAG_OPENING.search(text):
+        return None
     boxed = [text[opening.end() : end] for opening, end in _commands(text) if opening["box"]]
     for marked in (boxed, list(_tagged(text))):
         answers = {unwrap(each) for each in set(marked)} - {""}
@@ -98,8 +103,6 @@ def _tagged(text: str) -> Iterator[str]:
 
 def _commands(text: str) -> Iterator[tuple[re.Match[str], int]]:
     """The opening of each LaTeX box or text style, and where its closing brace is."""
-    if "\\" not in text:
-        return
     openings: list[re.Match[str]] = []
     for token in _BRACE.finditer(text):
         if token[0] == "{" or token.lastgroup:
