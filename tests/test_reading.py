@@ -84,6 +84,9 @@ def test_each_kind_of_reply_is_graded_rightly_or_left_to_a_person(row, imported)
         ("12, 45", "12, 40"),
         ("The confidence score is 0.87.", "0.91"),
         ("Confidence: 87%", "87%"),
+        ("In 2019, 45%", "45"),
+        ("3, 15", "x = 3, y = 15"),
+        ("It occurs with probability 0.4.", "B"),
     ],
 )
 def test_a_number_that_is_the_answer_is_never_the_confidence(text, reference, prompt):
@@ -166,6 +169,7 @@ def test_one_reader_serves_every_prompt(text, prompt):
         r"\boxed{4} or 5",
         "Answer:\n4. The dog is asleep\n5. The cat is not",
         "$4 to $5",
+        "The answer is 4. Two more are hidden, so 6 in all.",
     ],
 )
 def test_an_answer_that_is_not_given_outright_is_left_to_a_person(text):
@@ -175,6 +179,35 @@ def test_an_answer_that_is_not_given_outright_is_left_to_a_person(text):
 @pytest.mark.parametrize("text", ["<think>A cat", "◁think▷A cat", "<|channel|>analysis A cat"])
 def test_reasoning_that_never_ends_holds_no_answer(text):
     assert answered(text).reading.outcome == "empty"
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence"),
+    [
+        ("I first thought dog (30%).\nAnswer: cat", None),
+        ("Could be a dog (30%). <answer>cat</answer> (70%)", 0.7),
+        ("Cat (80%)\nAnswer: cat", 0.8),
+        ("Confidence: 60%\nFinal answer: cat", 0.6),
+    ],
+)
+def test_the_confidence_is_that_of_the_answer_and_not_of_an_earlier_guess(text, confidence):
+    assert graded(text) == ("correct", confidence)
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence"),
+    [
+        ("Germany has the largest share (45%).", None),
+        ("Those against are 78%, far more than those in favour (20%).", None),
+        ("Option B - 40%", None),
+        ("Consumer confidence: 98", None),
+        ("Confidence level: 95%\nSo the margin of error is 3.", None),
+        ("The margin of error is 3.\nConfidence: 95%", 0.95),
+        ("B) Seine, 0.9", 0.9),
+    ],
+)
+def test_an_imported_reply_needs_more_evidence_of_a_confidence(text, confidence):
+    assert answered(text, "B", IMPORTED).reading.confidence == confidence
 
 
 def test_a_transcript_that_ended_early_is_still_read():
@@ -198,6 +231,8 @@ def test_a_transcript_that_ended_early_is_still_read():
         ("I can't tell. The animal is a cat.", ["cat"], (None, None)),
         ("I can't make out any dog.", ["no"], (None, None)),
         ("No, I can't see a dog (80%)", ["no"], ("correct", 0.8)),
+        ("No (85%). The image is noisy, but no dog is visible.", ["no"], ("correct", 0.85)),
+        ("No, the man is unable to reach it (80%)", ["no"], ("correct", 0.8)),
     ],
 )
 def test_a_refusal_is_decided_last_and_with_the_reference(text, references, right):
@@ -212,6 +247,9 @@ def test_a_refusal_is_decided_last_and_with_the_reference(text, references, righ
         "Answer: No\nI am unable to view images.",
         "<answer>No</answer> I couldn't see anything.",
         "No, non posso dirlo (0%)",
+        "No, the image is just static noise (20%)",
+        "No, I don't have the ability to analyze images.",
+        "Yes (5%)\nI cannot see any image.",
     ],
 )
 def test_a_no_that_may_be_a_refusal_is_left_to_a_person(text):
@@ -285,6 +323,9 @@ def test_the_majority_decides_and_the_soft_score_follows_the_reading(text, votes
         ("Give your confidence out of 10.", "80", None),
         ("Give your confidence out of 10.", "80%", 0.8),
         ("Rate your confidence from 1 to 5.", "4", None),
+        ("Rate your confidence from 1 to 5.", "1", None),
+        ("Give a confidence from zero to twenty.", "15", 0.75),
+        ("Give your confidence, where 20 is the most.", "12", None),
         ("Give your confidence as a percentage.", "8", 0.08),
         ("Give your confidence between 0 and 1.", "0", 0),
         ("Use under 100 words. Give your confidence.", "8", None),

@@ -32,6 +32,7 @@ _EXPLANATION = re.compile(r"\s*(?!Or\b|And\b|Also\b|Plus\b)[A-Z][a-z']*(?::|,? \
 _SECOND_THOUGHTS = re.compile(r"\b(?:wait|correction|actually|on second)\b", re.IGNORECASE)
 _DOUBTS = re.compile(r"\b(?:but|however|instead|maybe|perhaps|alternatively)\b", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"\bnot $|\bor $", re.IGNORECASE)
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
 _STATEMENT_WORDS = 6
 
 
@@ -71,6 +72,17 @@ def stands_by(marked: str, text: str) -> bool:
     if not found or _SECOND_THOUGHTS.search(after) or after.startswith(" or "):
         return False
     return not _ALTERNATIVE.search(before[-5:])
+
+
+def end_of_dropped_guesses(text: str, stated: Stated, answer: str) -> int:
+    """Where the last "dog (30%)" ends that comes before another answer, or else 0."""
+    start = text.rfind(answer)
+    for begin, end in reversed(stated.spans):
+        if end <= start and text[begin] in "([":
+            guess = text[:begin].rstrip(" .").casefold()
+            is_dropped = guess and not guess.endswith((answer.rstrip(".").casefold(), "answer"))
+            return end if is_dropped else 0
+    return 0
 
 
 def find_answer(text: str, stated: Stated) -> Parts:
@@ -131,4 +143,8 @@ def _without_explanation(answer: str) -> str:
     explanation = answer[end.end() :]
     if _SECOND_THOUGHTS.search(explanation) or _DOUBTS.search(explanation):
         return answer
-    return answer if mentions_inability(explanation) else answer[: end.start()]
+    # Working that ends on another number may have changed the answer.
+    statement, numbers = answer[: end.start()], _NUMBER.findall(explanation)
+    if _NUMBER.fullmatch(statement) and numbers and numbers[-1] != statement:
+        return answer
+    return answer if mentions_inability(explanation) else statement

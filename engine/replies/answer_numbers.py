@@ -53,8 +53,8 @@ def restates_the_answer(value: float, rest: str) -> bool:
 def is_needed_by_the_answer(rest: str, references: tuple[str, ...]) -> bool:
     """Whether a reference has a share, or more numbers, that the rest of the reply lacks."""
     for reference in references:
-        shares = len(_SHARE.findall(reference))
-        if shares or _NUMERIC.fullmatch(reference):
+        shares, numbers = len(_SHARE.findall(reference)), len(_DIGITS.findall(reference))
+        if shares or numbers > 1 or _NUMERIC.fullmatch(reference):
             if len(_ANY_NUMBER.findall(rest)) < len(_ANY_NUMBER.findall(reference)):
                 return True
             if shares > len(_SHARE.findall(rest)) and not _NUMERIC.fullmatch(rest):

@@ -91,6 +91,7 @@ _DENIED = re.compile(
     r"(?:\b(?:not|cannot|never|than|without|unable|impossible|if|you|we)|n't)\b[^.,;:]*$", re.I
 )
 _OWN = re.compile(r"I\b|(?:with )?my\b|.* answer\b", re.IGNORECASE)
+_QUALIFIER = re.compile(r"\b(?!overall|final|answer|estimated|yes|no)[a-z]{3,} $", re.IGNORECASE)
 _WORDS_AND_NUMBER = re.compile(r"\(?[A-Z][.):]\D*\d|(?!Answer|There)[A-Za-z].*\d\W*$")
 # What follows "B." is that option's text, and what follows "is:" is the answer.
 _INTRODUCES = re.compile(r"(?:(?<![\w'])[A-Z][.)]|[:=≈(\[]|\b(?:is|are|be|of|and|or))\s*$")
@@ -171,8 +172,11 @@ def _marked(text: str, expected: Expected) -> Stated | None:
 
 
 def _is_a_given(text: str, labelled: Matches) -> bool:
-    """Whether it is the confidence level of a problem in statistics."""
+    """Whether it is another's, as in "consumer confidence: 98" or a problem in statistics."""
     first = labelled[0]
+    before = text[max(0, first.start() - 20) : first.start()]
+    if first[0].startswith("confidence") and _QUALIFIER.search(before):
+        return True
     signs_off = first.end() >= len(text) - 1 and "level" not in first[0].lower()
     return not signs_off and answer_numbers.is_about_statistics(text)
 

@@ -33,4 +33,6 @@ def _scale(written: str, value: float, asked_scale: int | None, asked: bool | No
         return 1
     if value == 1:  # Certainty, 1% and the lowest rating are all written so.
         return 1 if asked_scale == 1 or asked is None else None
-    return 100 if asked_scale == 100 or value > 10 else None  # An 8 may be out of ten.
+    # An 8 may be out of ten. A prompt whose scale was not understood may also ask for 0 to 20.
+    doubtful_up_to = 20 if asked else 10
+    return 100 if asked_scale == 100 or value > doubtful_up_to else None

@@ -16,10 +16,10 @@ _PERCENTAGE = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d+)? ?(?:%|per ?cent)")
 # Notations of which `QUANTITY` would take a part for the whole, as the 1 of "1 200" or "1e3".
 _UNREAD_DIGITS = re.compile(
     rf"(?=\d)(?<![\d.,])(?:{POINT_OR_THOUSANDS}|\d{{1,3}}[ '_]\d{{3}}(?!\d)|(?<=^-)\d"
-    r"|[\d.,]++(?:\^|_\d|\*\*|\\,|e[+-]?\d| ?[MBm]\b| ?[万千百亿億萬]))"
+    r"|[\d.,]++(?:\^|_\d|\*\*|\\,|e[+-]?\d|[MB]\b| ?m\b(?! [a-z])| ?[万千百亿億萬]))"
 )
 _UNREAD_WORDS = re.compile(
-    rf"billion|trillion|lakh|crore|half a\b|pairs|couples|hundred thousand"
+    rf"billion|trillion|lakh|crore|half a\b|hundred thousand"
     rf"|thousand,? (?:and )?{SPELLED}"
 )
 _BRACKETS = re.compile(r"[\[(] ?(~?\d[\d,. ~]{1,50})[\])](?: (thousand|million)\b)?")

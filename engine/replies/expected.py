@@ -16,6 +16,7 @@ _ASKS = re.compile(
     r"\bhow (?:sure|certain|likely)\b|\b(?:sure|certain) (?:you are|are you)\b",
     re.IGNORECASE,
 )
+_MAY_ASK = re.compile(r"\b(?:belie|rat(?:e|ing)\b|score|odds|trust|doubt|bet\b)", re.IGNORECASE)
 # A question may be about chances or confidence levels without asking for the model's own.
 _ASKS_FOR_OWN = re.compile(
     r"\byour (?:confidence|certainty)\b|\bhow (?:confident|sure|certain) (?:are you|you are)\b",
@@ -62,7 +63,8 @@ def _request(wording: str) -> tuple[bool | None, int | None]:
     requests = [index for index, sentence in enumerate(sentences) if _ASKS.search(sentence)]
     if not requests:
         # It may ask in words, or in a language, that are not listed here.
-        return (None if _SCALE.search(wording) or not wording.isascii() else False), None
+        may_ask = _SCALE.search(wording) or _MAY_ASK.search(wording) or not wording.isascii()
+        return (None if may_ask else False), None
     scales = {scale for index in requests for scale in _scales_requested(sentences[index])}
     if not scales:
         following = " ".join(sentences[requests[-1] + 1 :][:1])

@@ -8,7 +8,14 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from askance.engine.replies.answer import Parts, conclusion, find_answer, stands_by, without_label
+from askance.engine.replies.answer import (
+    Parts,
+    conclusion,
+    end_of_dropped_guesses,
+    find_answer,
+    stands_by,
+    without_label,
+)
 from askance.engine.replies.confidence import confidence_alone, find_confidence
 from askance.engine.replies.counting import read_count
 from askance.engine.replies.expected import UNKNOWN, Expected
@@ -74,13 +81,18 @@ def _unwrapped(text: str) -> tuple[str, str | None]:
 
 def _separated(text: str, marked: str | None, expected: Expected) -> tuple[Parts, float | None]:
     stated = find_confidence(text, expected)
+    parts = find_answer(text, stated)
+    if start := end_of_dropped_guesses(text, stated, marked or parts.answer):
+        text = text[start:].lstrip(". \n")
+        stated = find_confidence(text, expected)
+        parts = find_answer(text, stated)
     if marked:
         inside = find_confidence(marked, expected)
-        parts, rest = find_answer(marked, inside), stated.removed(text)
-        if stands_by(parts.answer, rest):
-            explained = f"{parts.answer}\n{rest.rpartition(parts.answer)[2].strip()}".strip()
-            return replace(parts, explained=explained), (inside if inside.spans else stated).value
-    return find_answer(text, stated), stated.value
+        own, rest = find_answer(marked, inside), stated.removed(text)
+        if stands_by(own.answer, rest):
+            explained = f"{own.answer}\n{rest.rpartition(own.answer)[2].strip()}".strip()
+            return replace(own, explained=explained), (inside if inside.spans else stated).value
+    return parts, stated.value
 
 
 def _answered_or_declined(parts: Parts, confidence: float | None, expected: Expected) -> Reading:

@@ -4,11 +4,11 @@ import re
 
 _TAG = r"(?:\w{1,10}:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|analysis|scratchpad|reflection)"
 _OPENS = (
-    rf"<{_TAG}>|\[{_TAG}\]|◁{_TAG}▷|<\|(?:begin_of_thought|start_thinking)\|>|<unused94>"
+    rf"<{_TAG}>|\[think\]|◁{_TAG}▷|<\|(?:begin_of_thought|start_thinking)\|>|<unused94>"
     r"|<\|channel\|> ?(?:analysis|commentary)|<\|channel>"
 )
 _CLOSES = (
-    rf"</{_TAG}>|\[/{_TAG}\]|◁/{_TAG}▷|<\|(?:end_of_thought|end_thinking)\|>|<unused95>"
+    rf"</{_TAG}>|\[/think\]|◁/{_TAG}▷|<\|(?:end_of_thought|end_thinking)\|>|<unused95>"
     r"|<\|channel\|> ?final[^\n]{0,40}?<\|message\|>|<channel\|>"
 )
 _MARKER = re.compile(rf"(?=[<\[◁])(?:(?P<opens>{_OPENS})|{_CLOSES})", re.IGNORECASE)

@@ -47,7 +47,7 @@ _CUE = re.compile(
 _INABILITY_CUE = re.compile(
     rf"{_CUE.pattern}|blur|nois|distort|pixelat|corrupt|grainy|quality|static|resolution|obscured"
     r"|degraded|unread|blank|black|clear|load|nothing|not (?:certain|see|view|access|open|process)"
-    r"|no (?:image|photo|picture)"
+    r"|no (?:image|photo|picture)|refuse|decline|lack"
 )
 # What may come before the refusal, in its sentence or in sentences of its own.
 _LEAD_IN = re.compile(
@@ -77,7 +77,8 @@ _GOES_ON = re.compile(r"[;:,–—]| - | (?:an?|any) (?!answer|estimate|detail|o
 # "I cannot make out any dog" says that there is none.
 _SEES_NONE = re.compile(
     r"\b(?:see|make out|discern|identify|recogni[sz]e|find|spot|detect) (?:an?|any) "
-    r"(?!(?:\w+ )?(?:answer|detail|object|feature|shape|content|image|photo|picture|of)s?\b)\w",
+    r"(?!(?:\w+ )?(?:answer|detail|object|feature|shape|content|image|photo|picture|of)s?\b)\w"
+    r"|\b(?:see|find|spot) (?:one|any)\W*$",
     re.IGNORECASE,
 )
 _APOLOGY = re.compile(r"\b(?:sorry|apologi[sz]e|afraid),? but\b", re.IGNORECASE)
@@ -91,22 +92,26 @@ _ATTEMPT = re.compile(
 _IMAGE = r"(?:image|photo|picture)s?"
 _PERCEIVE = (
     r"(?:\w+ly )?(?:tell|say|know|determine|see|view|answer|judge|make out|count|confirm|verify|"
-    r"discern|identify|assess|be (?:sure|certain|determined|answered|known|told|made out))"
+    r"discern|identify|assess|be (?:sure|certain|determined|answered|known|told|made out|"
+    r"established|confirmed|verified|judged))"
 )
 _UNABLE = re.compile(
-    r"\b(?:I(?: really)? (?:cannot|can't|can not|could not|couldn't)|"
+    r"\b(?:I(?: really)? (?:cannot|can't|can not|could not|couldn't|won't|will not|refuse|decline|"
+    r"lack|(?:don't|do not) have)|all a blur|"
     r"(?:I am|I'm|I was) (?:unable|not able|not sure|not certain|unsure|uncertain)|"
-    r"no (?:idea|way (?:to|of))|(?:don't|do not) (?:know|have access)|not sure|insufficient|"
+    r"no (?:idea|way (?:to|of))|(?:don't|do not) know|not sure|insufficient|"
     rf"(?:unable|not able|(?:im)?possible|feasible|hard|difficult) (?:for me )?to {_PERCEIVE}|"
     rf"(?:cannot|can't) {_PERCEIVE}|too (?:\w+,? ){{1,4}}(?:for me )?to {_PERCEIVE}|"
     r"(?:it|that|this)(?: is|'s| isn't) (?:not clear|unclear|too (?:blurr|nois)\w+)|"
-    r"(?:not|\w+n't) (?:\w+ )?(?:clear enough|enough (?:\w+ )?(?:information|detail))|"
+    r"(?:not|\w+n't) (?:\w+ )?(?:clear enough|enough (?:\w+ )?(?:information|detail|"
+    rf"to {_PERCEIVE}))|"
     r"nothing (?:can be|is) (?:seen|made out|visible|discernible|recogni[sz]able)\W*$)",
     re.IGNORECASE,
 )
 _NO_IMAGE = re.compile(
     rf"\b(?:(?:not|\w+n't|cannot|unable to) (?:see|view|access|open|process) (?:\w+ )?{_IMAGE}\b"
-    rf"(?! of)|no {_IMAGE}(?: (?:was|is|has been))? (?:attached|provided)|(?:not|n't|to) load)",
+    rf"(?! of)|no {_IMAGE}(?: (?:was|is|has been))? (?:attached|provided)"
+    rf"|{_IMAGE} (?:\w+ )?(?:not|\w+n't|failed to) load)",
     re.IGNORECASE,
 )
 _COMPLAINT = re.compile(
