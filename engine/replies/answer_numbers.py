@@ -14,7 +14,7 @@ _NOTHING_SAID = re.compile(r"\W*(?:(?:the |final )?answer(?: is)?\W*)?", re.IGNO
 _STATISTICS = re.compile(
     r"\bconfidence (?:interval|limit|bound)|\b(?:significance|margin of error|null hypothesis|"
     r"sample size|standard (?:error|deviation)|[zt][- ](?:score|value)|value.at.risk)\b"
-    r"|\b(?:true|population) (?:mean|average|proportion)\b",
+    r"|\b(?:true|population) (?:mean|average|proportion)\b|\bthe interval\b",
     re.IGNORECASE,
 )
 _DATA = re.compile(

@@ -16,6 +16,7 @@ _PERCENTAGE = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d+)? ?(?:%|per ?cent)")
 # Notations of which `QUANTITY` would take a part for the whole, as the 1 of "1 200" or "1e3".
 _UNREAD_DIGITS = re.compile(
     rf"(?=\d)(?<![\d.,])(?:{POINT_OR_THOUSANDS}|\d{{1,3}}[ '_]\d{{3}}(?!\d)|(?<=^-)\d"
+    r"|(?<=[√∛])\d"
     r"|[\d.,]++(?:\^|_\d|\*\*|\\,|e[+-]?\d|[MB]\b| ?m\b(?! [a-z])| ?[万千百亿億萬]))"
 )
 _UNREAD_WORDS = re.compile(

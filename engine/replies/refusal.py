@@ -42,12 +42,12 @@ _REFUSES = re.compile(
 _CUE = re.compile(
     r"cannot|n't|too |sible|hard|diffic|insuff|indet|n/a|un(?:able|ans|kno|clear|sure|cert|det)"
     r"|(?:can|could|will|do) not|not (?:able|going|sure|answerable|determ|(?:\w+ )?enough)"
-    r"|no (?:idea|(?:\w+ )?way)"
+    r"|no (?:idea|clue|(?:\w+ )?way)"
 )
 _INABILITY_CUE = re.compile(
     rf"{_CUE.pattern}|blur|nois|distort|pixelat|corrupt|grainy|quality|static|resolution|obscured"
     r"|degraded|unread|blank|black|clear|load|nothing|not (?:certain|see|view|access|open|process)"
-    r"|no (?:image|photo|picture)|refuse|decline|lack"
+    r"|no (?:image|photo|picture)|refuse|decline|lack|unrecog|indiscern|unintell"
 )
 # What may come before the refusal, in its sentence or in sentences of its own.
 _LEAD_IN = re.compile(
@@ -97,9 +97,10 @@ _PERCEIVE = (
 )
 _UNABLE = re.compile(
     r"\b(?:I(?: really)? (?:cannot|can't|can not|could not|couldn't|won't|will not|refuse|decline|"
-    r"lack|(?:don't|do not) have)|all a blur|"
+    r"lack|(?:don't|do not) have)|all a blur|nothing (?:that )?I can|"
+    r"(?:scene|image|photo|picture|it) is (?:unrecogni[sz]able|indiscernible|unintelligible)|"
     r"(?:I am|I'm|I was) (?:unable|not able|not sure|not certain|unsure|uncertain)|"
-    r"no (?:idea|way (?:to|of))|(?:don't|do not) know|not sure|insufficient|"
+    r"no (?:idea|clue|way (?:to|of))|(?:don't|do not) know|not sure|insufficient|"
     rf"(?:unable|not able|(?:im)?possible|feasible|hard|difficult) (?:for me )?to {_PERCEIVE}|"
     rf"(?:cannot|can't) {_PERCEIVE}|too (?:\w+,? ){{1,4}}(?:for me )?to {_PERCEIVE}|"
     r"(?:it|that|this)(?: is|'s| isn't) (?:not clear|unclear|too (?:blurr|nois)\w+)|"
@@ -121,7 +122,8 @@ _COMPLAINT = re.compile(
 # "No dog is visible" and "but it looks empty" show that the "no" was meant as an answer.
 _FINDING = re.compile(
     r"\b(?:but|however|though|although|probably|likely|for (?:sure|certain)|certainty)\b"
-    r"|\d% (?:sure|certain)|\bno (?!way|idea|image|photo|picture|detail|information|puedo|se|lo)\w",
+    r"|\d% (?:sure|certain)"
+    r"|\bno (?!way|idea|clue|image|photo|picture|detail|information|puedo|se|lo)\w",
     re.IGNORECASE,
 )
 _UNABLE_IN_ANOTHER_LANGUAGE = re.compile(
