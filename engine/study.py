@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 from askance.engine.files import check_target, replacing
 from askance.engine.images.gallery import Gallery
 from askance.engine.monitor import Monitor
-from askance.store.file import Store
+from askance.engine.opening import open_store
+from askance.engine.text import one_line
 from askance.store.records import Answer, Condition, StoredItem
 
 # Each part loads when it is first used, so that the app's first frame waits for none of them.
@@ -46,7 +48,7 @@ class Study:
     ) -> None:
         """Grades are signed `grader`, by default ASKANCE_GRADER or the login name."""
         self.path = Path(path)
-        self._store = Store(self.path, create=create)
+        self._store = open_store(self.path, create=create)
         self._gallery = Gallery(self._store.catalog)
         self._grader = grader
 
@@ -108,7 +110,10 @@ class Study:
     def run(self, design: Design, datasets: Sequence[Dataset] | None = None) -> Progress:
         """Collect any batch jobs, then plan and run to the end, without asking before it spends."""
         self.collect_jobs().finish()
-        return self.start(self.plan(design, datasets)).finish()
+        plan = self.plan(design, datasets)
+        for message in [*plan.notes, *(f"Skipped {problem}" for problem in plan.skipped)]:
+            logging.getLogger("askance").warning(one_line(message))
+        return self.start(plan).finish()
 
     def collect_jobs(self, *, wait: bool = False, cancel: bool = False) -> Collection:
         """Starts to store the replies of the batch jobs that have ended."""

@@ -69,6 +69,29 @@ class Answers:
             self._runs.add_answer(answer_id, None)
             return self.get(answer_id)
 
+    def set_reading(self, answer: Answer) -> None:
+        """Replace all that is derived from the reply, apart from its grade."""
+        reading = answer.reading
+        with self._connection.write() as db:
+            db.execute(
+                """UPDATE answers SET outcome = ?, answer = ?, confidence = ?, low = ?, high = ?,
+                    token_confidence = ?, agreement = ? WHERE id = ?""",
+                (
+                    *(reading.outcome, reading.answer, reading.confidence),
+                    *(reading.interval or (None, None)),
+                    *(answer.token_confidence, answer.agreement, answer.id),
+                ),
+            )
+
+    def reader_version(self) -> int:
+        """That of the code which read the stored replies. Format 1 had the first."""
+        sql = "SELECT version FROM versions WHERE part = 'reader'"
+        return int(self._connection.value(sql) or 1)
+
+    def set_reader_version(self, version: int) -> None:
+        with self._connection.write() as db:
+            db.execute("INSERT OR REPLACE INTO versions VALUES ('reader', ?)", [version])
+
     def keep_transcript(self, trial: str, exchanges: list[dict[str, Any]]) -> None:
         with self._connection.write() as db:
             db.execute(

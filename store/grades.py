@@ -65,6 +65,37 @@ class Grades:
             )
             db.execute(f"{SET_VERDICT} WHERE id = ?", [answer_id])
 
+    def graded_cases(self) -> set[str]:
+        return {key for (key,) in self._connection.rows("SELECT case_key FROM given_grades")}
+
+    def verdicts_in(self, case_key: str) -> set[Verdict | None]:
+        sql = "SELECT DISTINCT verdict FROM answers WHERE case_key = ? AND verdict NOT NULL"
+        return {verdict for (verdict,) in self._connection.rows(sql, [case_key])}
+
+    def follow(self, old_key: str, new_key: str, answer_id: int) -> None:
+        """Give a case's grades to the case that its answers, or some of them, have moved to."""
+        with self._connection.write() as db:
+            if self._connection.value("SELECT 1 FROM answers WHERE case_key = ?", [old_key]):
+                db.execute(
+                    """INSERT INTO grades (case_key, answer_id, verdict, kind, grader, created)
+                    SELECT ?2, ?3, verdict, kind, grader, created FROM given_grades AS own
+                    WHERE case_key = ?1 AND NOT EXISTS (
+                        SELECT 1 FROM given_grades
+                        WHERE case_key = ?1 AND instr(revises, hex(own.uid))
+                    )""",
+                    (old_key, new_key, answer_id),
+                )
+            else:
+                for table in ("grades", "OR IGNORE spot_checks"):
+                    db.execute(
+                        f"UPDATE {table} SET case_key = ? WHERE case_key = ?", (new_key, old_key)
+                    )
+            db.execute(f"{SET_VERDICT} WHERE case_key = ?", [new_key])
+
+    def kinds_of_remark(self, answer_id: int) -> set[str]:
+        sql = "SELECT kind FROM remarks WHERE answer_id = ?"
+        return {kind for (kind,) in self._connection.rows(sql, [answer_id])}
+
     def given_by(self, case_key: str, grader: Grader) -> Verdict | None:
         verdict: Verdict | None = self._connection.value(
             "SELECT verdict FROM opinions WHERE case_key = ? AND +kind = ? AND +grader = ?",

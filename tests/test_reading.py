@@ -13,6 +13,7 @@ from askance.engine.asking.conversation import concluded, next_turns
 from askance.engine.asking.imported import read_imported
 from askance.engine.asking.prompts import Prompt, load_prompt
 from askance.engine.grading.rules import case_of, expected_of
+from askance.engine.grading.vqa_score import look_like_votes
 from askance.engine.hallucination.yes_no import read_yes_no
 from askance.engine.models.interface import Reply
 from askance.engine.replies.reader import substance, without_confidence
@@ -34,7 +35,8 @@ def answered(replies, references="cat", prompt="paper", task="open", question="W
     replies = replies if isinstance(replies, list) else [replies]
     replies = [Reply(each, "stop") if isinstance(each, str) else each for each in replies]
     references = (references,) if isinstance(references, str) else tuple(references)
-    item = StoredItem("id", "set", "", "a.png", "photo", question, task, references)
+    votes = look_like_votes(references)
+    item = StoredItem("id", "set", "", "a.png", "photo", question, task, references, votes=votes)
     prompt = prompt_of(prompt) if isinstance(prompt, str) and prompt != IMPORTED else prompt
     settings = {"imported": True} if prompt == IMPORTED else {"prompt": asdict(prompt)}
     setup = Setup("id", "model", "name", "none", "default", "stated", 640, settings)

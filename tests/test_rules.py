@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from askance.engine.grading.rules import case_of
+from askance.engine.grading.vqa_score import look_like_votes
 from askance.engine.replies.reader import read_reply
 from askance.store.records import Condition, NewAnswer, Setup, StoredItem
 
@@ -10,6 +13,7 @@ SETUP = Setup("id", "model", "unknown", "none", "default", "stated", 640, {})
 
 def case(text, references, task="open", question="How many dogs?", source="photo"):
     item = StoredItem("id", "set", "", "a.png", source, question, task, tuple(references))
+    item = replace(item, votes=look_like_votes(item.references))
     return case_of(NewAnswer("trial", item, SETUP, Condition(), text, read_reply(text, task)))
 
 

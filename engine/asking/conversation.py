@@ -85,5 +85,7 @@ def _read_first(prompt: Prompt, item: StoredItem, reply: Reply) -> Reading:
         case "length":
             return Reading("truncated", tidy(reply.text) if item.task == "caption" else "")
         case "stop":
-            expected = expected_from(prompt.answer, item.question, accepted(item.references))
+            expected = expected_from(
+                prompt.answer, item.question, accepted(item.references, item.votes)
+            )
             return read_reply(reply.text, item.task, expected)

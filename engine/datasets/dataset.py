@@ -17,8 +17,11 @@ class Item:
     name: str = ""
     """The item's id in its data set, if it has one."""
     labels: Labels = field(default_factory=dict, hash=False)
-    votes: bool = False
-    """Whether the references are people's votes, as in VQA, and not each right by itself."""
+    votes: bool | None = None
+    """Whether the references are people's votes, as in VQA, and not each right by itself.
+
+    By default ten references are votes if, in some item of the data set, they repeat each other.
+    """
 
 
 @dataclass(frozen=True, slots=True)

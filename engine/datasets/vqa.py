@@ -39,7 +39,7 @@ def vqa_items(document: Any, path: Path) -> list[Item]:
             # Its number questions get a percentage like the rest, as in the paper.
             task: Task = "yesno" if kind == "yes/no" else "open"
             picture, name = image(int(row["image_id"])), str(row["question_id"])
-            items.append(Item(picture, row["question"].strip(), task, references, name))
+            items.append(Item(picture, row["question"].strip(), task, references, name, votes=True))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise AskanceError(f"not in VQA's layout ({error!r}). Use the official files.") from error
     return items

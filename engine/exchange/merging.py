@@ -7,6 +7,7 @@ from pathlib import Path
 from askance.engine.errors import AskanceError
 from askance.engine.grading.rules import case_of
 from askance.engine.images.picture import Picture
+from askance.engine.opening import open_store
 from askance.store.file import Store
 from askance.store.merging import Merging
 from askance.store.records import Answer, Case, Verdict
@@ -38,7 +39,7 @@ def merge_study(store: Store, path: Path) -> Merged:
         raise AskanceError(f"{path} is not a study file. Name the .db files to merge.")
     if path.samefile(store.path):
         raise AskanceError(f"{path} is the study that is merged into. Name another with --db.")
-    with closing(Store(path, create=False)) as other, store.merging(path) as merging:
+    with closing(open_store(path, create=False)) as other, store.merging(path) as merging:
         _check_pixels(merging, path)
         store.answers.check_room(new := merging.new_answers(), path)
         unlike = merging.unlike_replies(), merging.unlike_items()

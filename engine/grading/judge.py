@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 
 from askance.engine.design.design import Design
 from askance.engine.errors import AskanceError, ImageError, StoppedError
+from askance.engine.grading.rules import expected_of
 from askance.engine.images.gallery import Gallery
 from askance.engine.models.failures import RequestError
 from askance.engine.models.interface import Model, Request
@@ -136,7 +137,7 @@ def _brief(answer: Answer) -> str:
     texts = {
         "question": answer.item.question,
         "references": references,
-        "answer": substance(answer.text),
+        "answer": substance(answer.text, expected_of(answer)),
     }
     template: str = packaged_toml("judge.toml")["prompt"]
     # Quoted as JSON, so that an answer cannot pass for a further line of the instructions.

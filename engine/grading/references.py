@@ -1,13 +1,25 @@
 """Keeps grades in step with an item's references."""
 
+from askance.engine.grading.rereading import reread
 from askance.engine.grading.rules import case_of
 from askance.store.file import Store
-from askance.store.records import StoredItem
+from askance.store.records import Answer, StoredItem
 
 
 def put_item(store: Store, item: StoredItem) -> None:
-    """Store an item. If it has changed, its answers are graded again."""
-    if store.catalog.item(item.id) != item:
+    """Store an item. If its truth has changed, its answers are graded again."""
+    before = store.catalog.item(item.id)
+    if before != item:
         store.catalog.put_item(item)
+    if before and _truth(before) != _truth(item):
         for answer in store.answers.of_item(item.id):
-            store.grades.file_under(answer.id, case_of(answer))
+            regrade(store, answer)
+
+
+def regrade(store: Store, answer: Answer) -> None:
+    """It is read again too, since "Unknown" is no refusal where that is the reference."""
+    store.grades.file_under(answer.id, case_of(reread(store, answer)))
+
+
+def _truth(item: StoredItem) -> object:
+    return item.references, item.votes, item.final_rule

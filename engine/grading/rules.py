@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from askance.engine.grading.vqa_score import VQA_AGREEING, are_votes, soft_accuracy
+from askance.engine.grading.vqa_score import VQA_AGREEING, look_like_votes, soft_accuracy
 from askance.engine.replies.expected import Expected, expected_from
 from askance.engine.replies.normal_form import normal_form
 from askance.engine.replies.numbers import POINT_OR_THOUSANDS
@@ -72,8 +72,8 @@ def expected_of(answer: NewAnswer | Answer) -> Expected:
     item, prompt = answer.item, answer.setup.settings.get("prompt")
     wording = prompt.get("answer") if isinstance(prompt, dict) else None
     if isinstance(wording, str):
-        return expected_from(wording, item.question, accepted(item.references))
-    return Expected(references=accepted(item.references))
+        return expected_from(wording, item.question, accepted(item.references, item.votes))
+    return Expected(references=accepted(item.references, item.votes))
 
 
 def gist(answer: str) -> str:
@@ -82,13 +82,14 @@ def gist(answer: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def accepted(references: tuple[str, ...]) -> tuple[str, ...]:
+def accepted(references: tuple[str, ...], are_votes: bool | None = None) -> tuple[str, ...]:
     """The references that count, in normal form, commonest first."""
     votes = Counter(normal_form(reference) for reference in references)
     # Yes and no cannot both be right, so the majority decides.
     if votes["yes"] != votes["no"]:
         del votes["yes" if votes["yes"] < votes["no"] else "no"]
-    needed = VQA_AGREEING if are_votes(references) else 1
+    are_votes = look_like_votes(references) if are_votes is None else are_votes
+    needed = min(VQA_AGREEING, len(references) // 2 + 1) if are_votes else 1
     return tuple(reference for reference, count in votes.most_common() if count >= needed)
 
 
@@ -116,7 +117,7 @@ def _against_count(truth: float, estimate: float | None, interval: Interval | No
 
 
 def _against_references(item: StoredItem, raw: str) -> Ruling | None:
-    right = accepted(item.references)
+    right = accepted(item.references, item.votes)
     answer = normal_form(raw)
     if "yes" in right and "no" in right and gist(raw) in ("yes", "no"):
         return None  # The votes are tied.
@@ -133,12 +134,12 @@ def _against_references(item: StoredItem, raw: str) -> Ruling | None:
 
 def _soft_score(item: StoredItem, raw: str) -> float | None:
     """VQA's score for the answer as the rules read it: "No, it is off" scores as "no" does."""
-    if not are_votes(item.references):
+    if not item.votes:
         return None
     answer = normal_form(raw)
     read = _yes_or_no(raw) or _whole_number(answer, item.question) or answer
     spellings = {raw, *(each for each in item.references if normal_form(each) == read)}
-    return max(soft_accuracy(each, item.references) or 0.0 for each in spellings)
+    return max(soft_accuracy(each, item.references) for each in spellings)
 
 
 def _yes_or_no(text: str) -> str | None:

@@ -17,23 +17,16 @@ _MARKS = ';/[]"{}()=+\\_-><@`,?!'
 _CONTRACTED = re.compile(r"(?<=n)'(?=t\b)|'(?=(?:ve|d|ll|re|clock)\b)|(?<=\b(?:tha|wha)t)'(?=s\b)")
 
 
-def soft_accuracy(answer: str, references: tuple[str, ...]) -> float | None:
-    """The mean of min(1, matches / 3) over the ten ways to leave one person out."""
-    if not are_votes(references):
-        return None
+def soft_accuracy(answer: str, references: tuple[str, ...]) -> float:
+    """The mean of min(1, matches / 3) over the ways to leave one person out."""
     said = _processed(answer)
     matches = [_processed(reference) == said for reference in references]
-    return sum(min(1, (sum(matches) - own) / VQA_AGREEING) for own in matches) / VQA_ANSWERS
+    return sum(min(1, (sum(matches) - own) / VQA_AGREEING) for own in matches) / len(matches)
 
 
 def look_like_votes(references: tuple[str, ...]) -> bool:
     """Where a data set does not say: ten people repeat each other, and ten synonyms do not."""
     return len(references) == VQA_ANSWERS > len(set(references))
-
-
-def are_votes(references: tuple[str, ...]) -> bool:
-    """Ten references are VQA's ten people, not ten spellings that are each right."""
-    return len(references) == VQA_ANSWERS
 
 
 @lru_cache(maxsize=4096)

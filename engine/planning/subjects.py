@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from askance.engine.datasets.dataset import Dataset
+from askance.engine.datasets.dataset import Dataset, Item
 from askance.engine.errors import AskanceError, ImageError
+from askance.engine.grading.vqa_score import VQA_ANSWERS, look_like_votes
 from askance.engine.hallucination.marking import Marker
 from askance.engine.images.reading import ImageSource, check_header, source_hash
 from askance.engine.monitor import Monitor
@@ -88,6 +89,7 @@ def _stored(
 ) -> Iterator[tuple[int, StoredItem]]:
     """Each item whose image is identified, with its place in the data set."""
     repeats = Counter[tuple[str, ...]]()
+    has_votes = any(look_like_votes(item.references) for item in dataset.items)
     for place, item in enumerate(dataset.items):
         if not (source := sources.get(item.image.name)):
             continue
@@ -112,9 +114,15 @@ def _stored(
             final_rule=dataset.final_rule or (before.final_rule if before else "queue"),
             labels=labels,
             origin="typed" if is_typed else "dataset",
-            votes=item.votes,
+            votes=_are_votes(item, has_votes),
         )
         yield place, stored
+
+
+def _are_votes(item: Item, has_votes: bool) -> bool:
+    if item.task == "caption" or not item.references:
+        return False
+    return has_votes and len(item.references) == VQA_ANSWERS if item.votes is None else item.votes
 
 
 def _sources_met_before(
@@ -145,6 +153,11 @@ def _update(
 ) -> DatasetUpdate:
     ids, set_apart = {item.id for item in current.values()}, store.catalog.superseded_ids(name)
     gone = [key for key, item in earlier.items() if key not in ids and _belongs(item, dataset)]
+    if dataset.location is None:
+        # A list made in Python may be only a part, so an item goes only if another replaces it.
+        replaced = {item.source for item in current.values() if item.id not in earlier}
+        replaced |= {earlier[key].source for key in set_apart & ids}
+        gone = [key for key in gone if earlier[key].source in replaced]
     others = [item for place, item in current.items() if place not in chosen]
     return DatasetUpdate(
         name=name,

@@ -2,8 +2,7 @@
 
 from dataclasses import astuple
 
-from askance.engine.grading.references import put_item
-from askance.engine.grading.rules import case_of
+from askance.engine.grading.references import put_item, regrade
 from askance.engine.planning.plan import Plan
 from askance.engine.planning.subjects import DatasetUpdate
 from askance.store.file import Store
@@ -31,7 +30,7 @@ def adopt_answers(plan: Plan, store: Store, run_id: int | None) -> None:
     with store.transaction():
         for trial, original in plan.reusable():
             if copy := store.answers.copy(original, trial.key, trial.item.id):
-                store.grades.file_under(copy.id, case_of(copy))
+                regrade(store, copy)
         if run_id:
             items, setups = [item.id for item in plan.items], [each.id for each in _setups(plan)]
             store.runs.adopt(run_id, items, setups, plan.conditions)

@@ -90,7 +90,10 @@ UPDATE items SET origin = 'import' WHERE id IN (
     WHERE json_extract(settings, '$.imported')
 );
 UPDATE items SET votes = 1 WHERE json_array_length(reference) = 10 AND task != 'caption'
-    AND (SELECT count(DISTINCT value) FROM json_each(reference)) < 10;
+    AND dataset IN (
+        SELECT dataset FROM items WHERE json_array_length(reference) = 10
+            AND (SELECT count(DISTINCT value) FROM json_each(reference)) < 10
+    );
 UPDATE answers SET (rule, rule_verdict) = (
     SELECT grader, verdict FROM live_grades WHERE case_key = answers.case_key AND +kind = 'rule'
 ) WHERE verdict NOT NULL;

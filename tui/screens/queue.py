@@ -12,6 +12,7 @@ from textual.widgets import Static
 
 from askance.engine import Answer, Condition, Study, Verdict
 from askance.engine.grading.desk import Pile
+from askance.engine.grading.rules import expected_of
 from askance.engine.replies.reader import without_confidence
 from askance.engine.text import one_line, printable
 from askance.tui import grading
@@ -171,7 +172,8 @@ class QueueScreen(Modal[None]):
                 self.query_one(PictureView).prepare(clean, make)
 
     def _card(self, answer: Answer) -> Text:
-        text = answer.text if self._revealed else without_confidence(answer.text)
+        blotted = without_confidence(answer.text, expected_of(answer))
+        text = answer.text if self._revealed else blotted
         parts = {
             "Question": Text(printable(answer.item.question)),
             "Reference": Text(show.references(answer.item.references) or "none: go by the image"),

@@ -46,8 +46,12 @@ class AnswersStep(Step):
         key("e", "explore", meaning="Explore this question at every severity"),
         key("g", "queue", meaning="Grade blind, each distinct answer once"),
         key("o", "mentions", meaning="Overrule a caption's mentions"),
-        key("r", "remove", meaning="Remove the search's answers, or this one, from the figures"),
-        key("u", "restore", meaning="Restore the search's removed answers, or this one"),
+        key(
+            "X,delete",
+            "remove",
+            meaning="Remove the search's answers, or this one, from the figures",
+        ),
+        key("R", "restore", meaning="Restore the search's removed answers, or this one"),
         grading.CORRECT_CONFIDENCE,
         grading.NOTE,
         key("enter", "app.step(1)", name="go_on"),
@@ -178,7 +182,7 @@ class AnswersStep(Step):
             return
         try:
             removal = await in_background(partial(self.study.plan_removal, self._chosen()))
-            lines = [*removal.describe(), "Nothing is erased: u brings them back."]
+            lines = [*removal.describe(), "Nothing is erased: R brings them back."]
             screen = ConfirmScreen("Take these out of the figures?", "remove", lines)
             if await self.app.push_screen_wait(screen):
                 await in_background(partial(self.study.remove, removal))
