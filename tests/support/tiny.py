@@ -166,7 +166,9 @@ def no_adapter():
 
 def endless():
     """Its replies run to the token limit."""
-    return llava()
+    config, processor = llava()
+    processor.tokenizer.eos_token = "<unk>"
+    return config, processor
 
 
 BATCHED = [llava, smolvlm, blip, instructblip, qwen, deepseek, deepseek_hybrid]

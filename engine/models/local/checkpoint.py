@@ -4,24 +4,33 @@ import hashlib
 import io
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
-from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
+from huggingface_hub.errors import (
+    EntryNotFoundError,
+    HfHubHTTPError,
+    HFValidationError,
+    LocalEntryNotFoundError,
+)
 from tqdm import tqdm
 
 from askance.engine.errors import StoppedError
 from askance.engine.models.failures import ModelUnavailableError
+from askance.engine.models.local import lora
 from askance.engine.monitor import Monitor
 from askance.engine.text import first_line
 from askance.store.records import fingerprint
 
 # No pickled weights and no Python files, so that a model's name cannot run code.
 _FILES = ["*.safetensors", "*.json", "*.txt", "*.jinja", "*.model"]
+# Other subfolders hold exports for other runtimes, and "consolidated" is a second copy.
+_UNUSED = ["*/*", "consolidated*.safetensors"]
+_PROCESSOR_FOLDERS = ["*_tokenizer", "additional_chat_templates"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,20 +56,29 @@ class Checkpoint:
     def fetch(self, monitor: Monitor) -> None:
         if not self.on_hub:
             return
-        wanted: dict[str, Any] = {
-            "revision": self.revision,
-            "allow_patterns": _FILES,
-            "ignore_patterns": ["*/*"],
-        }
+        wanted: dict[str, Any] = {"allow_patterns": _FILES, "ignore_patterns": _UNUSED}
+        with _explained(self.source), suppress(LocalEntryNotFoundError):
+            hub.snapshot_download(
+                self.source, revision=self.revision, local_files_only=True, **wanted
+            )
+            if any(self.folder.glob("*.safetensors")):
+                return
+        self.fetch_processor_folders(monitor)
+        self._download(monitor, **wanted)
+
+    def fetch_processor_folders(self, monitor: Monitor) -> None:
+        """A processor keeps a second tokenizer, such as a Q-Former's, in a subfolder."""
+        if self.on_hub:
+            patterns = [f"{folder}/{file}" for folder in _PROCESSOR_FOLDERS for file in _FILES]
+            self._download(monitor, allow_patterns=patterns)
+
+    def _download(self, monitor: Monitor, **patterns: Any) -> None:
+        monitor.report(f"Downloading {self.source}")
+        reporter = _reporter(self.source, monitor)
         with _explained(self.source):
-            try:
-                hub.snapshot_download(self.source, local_files_only=True, **wanted)
-                if any(self.folder.glob("*.safetensors")):
-                    return
-            except LocalEntryNotFoundError:
-                pass
-            monitor.report(f"Downloading {self.source}")
-            hub.snapshot_download(self.source, tqdm_class=_reporter(self.source, monitor), **wanted)
+            hub.snapshot_download(
+                self.source, revision=self.revision, tqdm_class=reporter, **patterns
+            )
 
 
 def locate(source: str, revision: str | None) -> Checkpoint:
@@ -68,6 +86,7 @@ def locate(source: str, revision: str | None) -> Checkpoint:
     folder = Path(source).expanduser()
     with _explained(source):
         if folder.is_dir():
+            lora.check_has_base(source, folder)
             files = sorted(path for pattern in _FILES for path in folder.glob(pattern))
             digests = [_file_digest(path.resolve(), path.stat().st_mtime_ns) for path in files]
             return Checkpoint(source, fingerprint(digests), folder, on_hub=False)
@@ -77,6 +96,10 @@ def locate(source: str, revision: str | None) -> Checkpoint:
             config = hub.hf_hub_download(
                 source, "config.json", revision=revision, tqdm_class=silent
             )
+            # Whether there is an adapter is one of the model's settings, so it must be known now.
+            with suppress(EntryNotFoundError, HfHubHTTPError):
+                commit = Path(config).parent.name
+                hub.hf_hub_download(source, lora.ADAPTER_CONFIG, revision=commit, tqdm_class=silent)
     snapshot = Path(config).parent
     return Checkpoint(source, snapshot.name, snapshot, on_hub=True)
 
@@ -91,7 +114,7 @@ def _file_digest(path: Path, _modified: int) -> str:
 def _explained(source: str) -> Iterator[None]:
     try:
         yield
-    except StoppedError:
+    except (StoppedError, ModelUnavailableError):
         raise
     except HFValidationError as error:
         raise ModelUnavailableError(

@@ -12,6 +12,7 @@ from askance.engine.errors import AskanceError
 from askance.engine.masking.maps import UncertaintyMap
 from askance.engine.masking.settings import MaskDefaults
 from askance.engine.models.interface import MapRequest, Model, Reply, Request
+from askance.engine.models.local import lora
 from askance.engine.models.local.architecture import Architecture
 from askance.engine.models.local.batching.batch import default_batch_size
 from askance.engine.models.local.checkpoint import locate
@@ -44,6 +45,13 @@ class LocalModel(Model):
         self._has_tiles = bool(family and family.has_tiles)
         tiles = self._has_tiles and bool(choice.tiles)
         self._source = Source(checkpoint, runtime, tiles, choice.batch_size)
+        # Replies that were stored without these parts came from another model, under the same
+        # revision. A folder's own second tokenizer has always been read.
+        self._parts: dict[str, Any] = {}
+        if lora.has_adapter(checkpoint.folder):
+            self._parts["adapter"] = True
+        if checkpoint.on_hub and family and family.second_tokenizer:
+            self._parts["second_tokenizer"] = family.second_tokenizer
 
     @property
     def concurrency(self) -> int:
@@ -59,6 +67,7 @@ class LocalModel(Model):
             "input_size": self._config.get("vision_config", {}).get("image_size"),
             # Other processors do as they were configured to.
             "tiles": source.tiles if self._has_tiles else None,
+            **self._parts,
         }
 
     async def ask(self, request: Request) -> Reply:

@@ -62,6 +62,7 @@ def _generate(weights: Weights, request: Request) -> Reply:
             **inputs,
             **search,
             max_new_tokens=request.max_tokens,
+            eos_token_id=sorted(prompter.ends) or None,
             do_sample=False,
             repetition_penalty=1.0,
             logits_processor=[choose],

@@ -1,15 +1,17 @@
 """A model in memory."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from askance.engine.errors import StoppedError
 from askance.engine.masking.encoder import Encoder
 from askance.engine.models.failures import ModelUnavailableError
-from askance.engine.models.local import cpu_kernels
+from askance.engine.models.local import cpu_kernels, lora
 from askance.engine.models.local.architecture import Architecture
 from askance.engine.models.local.batching import attention
 from askance.engine.models.local.checkpoint import Checkpoint
@@ -52,12 +54,13 @@ class Weights:
 
     @cached_property
     def prompter(self) -> Prompter:
+        """A reply ends at any token that a configuration or the tokenizer calls an end."""
         generators = self.network, getattr(self.network, "language_model", self.network)
-        ends = set[int]()
+        ends = {self.processor.tokenizer.eos_token_id}
         for each in generators:
             ids = getattr(each, "generation_config", self.network.generation_config).eos_token_id
-            ends |= set(ids if isinstance(ids, list) else [ids]) - {None}
-        return Prompter(self.processor, self.architecture.family, frozenset(ends))
+            ends |= set(ids if isinstance(ids, list) else [ids])
+        return Prompter(self.processor, self.architecture.family, frozenset(ends - {None}))
 
     def placed(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         device, dtype = self.network.device, self.network.get_input_embeddings().weight.dtype
@@ -71,13 +74,14 @@ def load_network(source: Source, monitor: Monitor) -> tuple[Any, Any]:
     """The network and its processor."""
     checkpoint, runtime = source.checkpoint, source.runtime
     checkpoint.fetch(monitor)
+    lora.check_applicable(checkpoint.source, checkpoint.folder)
     monitor.report(f"Loading {checkpoint.source}")
     import transformers
 
     transformers.logging.disable_progress_bar()
     folder = str(checkpoint.folder)
     try:
-        processor = transformers.AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+        processor = _load_processor(checkpoint, monitor)
         loader: Any = transformers.AutoModelForImageTextToText
         network, loading = loader.from_pretrained(
             folder,
@@ -89,6 +93,8 @@ def load_network(source: Source, monitor: Monitor) -> tuple[Any, Any]:
         if loading["missing_keys"]:
             raise ValueError(f"{len(loading['missing_keys'])} of its weights are missing")
         network.requires_grad_(False).to(runtime.device).eval()
+    except (ModelUnavailableError, StoppedError):
+        raise
     except Exception as error:  # Each file format's reader has errors of its own.
         raise ModelUnavailableError(
             f"Cannot load hf/{checkpoint.source}: {first_line(error)}. askance runs "
@@ -96,6 +102,31 @@ def load_network(source: Source, monitor: Monitor) -> tuple[Any, Any]:
             "fit in memory."
         ) from error
     return network, processor
+
+
+def _load_processor(checkpoint: Checkpoint, monitor: Monitor) -> Any:
+    """transformers puts the main tokenizer in the place of a missing one, which changes replies."""
+    from transformers import AutoProcessor
+
+    load = partial(AutoProcessor.from_pretrained, str(checkpoint.folder), trust_remote_code=False)
+    processor = load()
+    if _missing_tokenizer(processor, checkpoint.folder):
+        checkpoint.fetch_processor_folders(monitor)
+        processor = load()
+    if name := _missing_tokenizer(processor, checkpoint.folder):
+        raise ModelUnavailableError(
+            f"hf/{checkpoint.source} lacks the tokenizer in {name}/, without which its replies "
+            "would be wrong. Copy that folder from the model's original repository."
+        )
+    return processor
+
+
+def _missing_tokenizer(processor: Any, folder: Path) -> str | None:
+    for name, part in vars(processor).items():
+        is_second = name != "tokenizer" and hasattr(part, "convert_tokens_to_ids")
+        if is_second and not (folder / name / "tokenizer_config.json").exists():
+            return str(name)
+    return None
 
 
 def prepared(network: Any, processor: Any, source: Source) -> Weights:
@@ -114,7 +145,8 @@ def prepared(network: Any, processor: Any, source: Source) -> Weights:
         chosen["vision_config"] = cpu_kernels.BY_HEAD
     if not architecture.cannot_batch:
         chosen["text_config"] = attention.NAME
-        if on_cpu:
+        # An adapter's layers read the weights of the linear layers within them.
+        if on_cpu and not lora.has_adapter(source.checkpoint.folder):
             cpu_kernels.pack_linear_layers(weights.language)
     if chosen:
         network.set_attn_implementation(chosen)

@@ -24,6 +24,8 @@ class Family(ABC):
     has_class_token: ClassVar[bool] = False
     reads_question: ClassVar[bool] = False
     """Whether the image's tokens depend on the text, so that questions cannot share them."""
+    second_tokenizer: ClassVar[str | None] = None
+    """The subfolder that holds it."""
 
     @abstractmethod
     def encoder(self, network: Any, processor: Any) -> Encoder: ...

@@ -29,6 +29,7 @@ class Blip2(Family):
 
 class InstructBlip(Blip2):
     reads_question = True
+    second_tokenizer = "qformer_tokenizer"
 
     def wording(self, turns: Sequence[str]) -> str:
         return turns[0] if len(turns) == 1 else super().wording(turns)
