@@ -67,6 +67,16 @@ async def test_replies_equal_plain_generate_whatever_was_asked_before():
     )
 
 
+async def test_bfloat16_gives_float32s_answer_and_nearly_its_probability():
+    request = Request(read_picture(CAT.image, 640), ("What animal is this?",), 2, Monitor())
+    half, full = [
+        await make_model(ModelChoice(name=MODEL, precision=precision, device="cpu")).ask(request)
+        for precision in ("bfloat16", "float32")
+    ]
+    assert half.text == full.text
+    assert [p for _, p in half.tokens] == pytest.approx([p for _, p in full.tokens], abs=0.1)
+
+
 def test_the_mask_command(askance, cat, tmp_path):
     result = askance(
         "mask", cat, "--model", MODEL, "--estimator", "pgd", "--steps", 2, "-o", "map.png", "--json"

@@ -58,7 +58,27 @@ class PackedLinear(nn.Module):
         return outputs
 
 
+def can_pack() -> bool:
+    """The two operators are private to PyTorch, so any release may drop or change them."""
+    linear = nn.Linear(64, 32, device="meta")
+    random = torch.Generator().manual_seed(0)
+    inputs, weight, bias = (
+        torch.randn(shape, generator=random).bfloat16() for shape in [(2, 3, 64), (32, 64), (32,)]
+    )
+    linear.weight, linear.bias = nn.Parameter(weight, False), nn.Parameter(bias, False)
+    try:
+        torch.testing.assert_close(
+            PackedLinear(linear)(inputs), linear(inputs), rtol=0.02, atol=0.1
+        )
+    except Exception:  # A changed operator may raise anything.
+        return False
+    return True
+
+
 def pack_linear_layers(language: nn.Module) -> None:
+    """Where they cannot be packed, the stock layers stay. They are only slower."""
+    if not can_pack():
+        return
     for name, module in list(language.named_modules()):
         if isinstance(module, nn.Linear):
             language.set_submodule(name, PackedLinear(module))
