@@ -15,7 +15,7 @@ from PIL import Image
 
 from askance.engine import AskanceError, open_dataset
 from tests.support.scripted import design, pets
-from tests.support.vendors import MODELS, VERSION, Raw, Say, error
+from tests.support.vendors import MODELS, VERSION, Raw, Say, chat, error
 
 each_vendor = pytest.mark.parametrize("vendor", MODELS)
 
@@ -85,9 +85,69 @@ def test_each_ending_has_its_outcome_and_is_not_asked_again(ask, vendors, vendor
     assert row["verdict"] in (None, "declined") and len(vendors.calls) == 1
 
 
-def test_a_block_that_arrives_as_an_error_is_a_block(ask, vendors):
-    vendors.in_turn(error("openai", 400, code="image_content_policy_violation"))
-    assert ask("openai")[1]["outcome"] == "blocked"
+FLAGGED = {
+    "code": 403,
+    "message": 'a/b requires moderation on OpenAI. Your input was flagged for "violence"',
+    "metadata": {"reasons": ["violence"], "flagged_input": "Is the key limit exceeded?"},
+}
+
+
+@pytest.mark.parametrize(
+    ("vendor", "fault"),
+    [
+        ("openai", error("openai", 400, code="image_content_policy_violation")),
+        ("compatible", Raw(403, {"error": FLAGGED})),
+        ("compatible", Raw(200, {"error": FLAGGED})),
+        ("compatible", Raw(200, {"error": {"code": "content_filter", "message": "Filtered"}})),
+        ("compatible", error("compatible", 400, code="data_inspection_failed")),
+    ],
+)
+def test_a_block_that_arrives_as_an_error_is_a_block(ask, vendors, vendor, fault):
+    vendors.in_turn(fault)
+    progress, row = ask(vendor)
+    assert (row["outcome"], progress.stops, len(vendors.calls)) == ("blocked", {}, 1)
+
+
+CAT = {"content": "A cat (80%)"}
+THOUGHT = {"type": "thinking", "thinking": [{"type": "text", "text": "A dog (10%)"}]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        *((chat(CAT, word), "answered") for word in ("eos", "end_turn", "STOP", None)),
+        *((chat(CAT, word), "truncated") for word in ("max_tokens", "MAX_TOKENS", "model_length")),
+        (chat(CAT, "model_context_window_exceeded"), "truncated"),
+        (chat(CAT, native_finish_reason="max_output_tokens"), "truncated"),
+        *((chat({}, word), "blocked") for word in ("SAFETY", "RECITATION", "refusal", "sensitive")),
+        (chat(CAT, "guardrail_intervened"), "blocked"),
+        (chat(None, "content_filter: PROHIBITED_CONTENT"), "blocked"),
+        (chat({"content": [{"type": "output_text", "text": "A cat (80%)"}]}), "answered"),
+        (chat({"content": [THOUGHT, {"type": "text", "text": "A cat"}, " (80%)"]}), "answered"),
+        (chat({"content": [{"type": "refusal", "refusal": "Not that."}]}), "declined"),
+        (chat(CAT, usage={"prompt_tokens": "many", "completion_tokens": -1}), "answered"),
+        (chat(CAT, logprobs={"content": [{"token": "A cat", "logprob": None}]}), "answered"),
+    ],
+)
+def test_the_dialects_of_compatible_servers_are_read(ask, vendors, reply, outcome):
+    vendors.in_turn(reply)
+    _, row = ask("compatible")
+    assert (row["outcome"], len(vendors.calls)) == (outcome, 1)
+    assert outcome != "answered" or (row["text"], row["token_confidence"]) == ("A cat (80%)", None)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        chat(CAT, "insufficient_system_resource"),
+        chat(CAT, error={"code": 502, "message": "The provider went away"}),
+        Raw(200, {"error": "Overloaded"}),
+    ],
+)
+def test_a_reply_that_a_server_breaks_off_is_lost_and_asked_again(ask, vendors, fault):
+    vendors.in_turn(fault)
+    progress, row = ask("compatible")
+    assert (row["outcome"], progress.lost, len(vendors.calls)) == ("answered", 1, 2)
 
 
 @pytest.mark.parametrize("vendor", ["openai", "google", "compatible"])
@@ -151,6 +211,7 @@ def test_a_trial_that_keeps_failing_is_stored_and_the_next_run_mends_it(ask, ven
     [
         *((vendor, error(vendor, 429, retry_after="0.4")) for vendor in MODELS),
         ("openai", error("openai", 503, retry_after_ms="400")),
+        ("google", error("google", 429, "Check your plan and billing details.", retry_after="0.4")),
         ("google", error("google", 429, details=[{"retryDelay": "0.4s"}])),
     ],
 )
@@ -182,6 +243,10 @@ PER_DAY = [
         ("anthropic", error("anthropic", 400, "Your credit balance is too low"), "quota"),
         ("anthropic", Raw(307, b"", {"location": "/elsewhere/messages"}), "redirects"),
         ("google", error("google", 429, code="RESOURCE_EXHAUSTED", details=PER_DAY), "quota"),
+        ("google", error("google", 429, "Your prepayment credits are depleted."), "quota"),
+        ("google", error("google", 429, "It has exceeded its monthly spending cap."), "quota"),
+        ("compatible", error("compatible", 429, "Insufficient Balance"), "quota"),
+        ("compatible", error("compatible", 500, "image input is not supported"), "no images"),
         ("google", error("google", 400, details=[{"reason": "API_KEY_INVALID"}]), "GEMINI_API_KEY"),
         *((vendor, error(vendor, 401), "key was refused") for vendor in MODELS),
         *((vendor, error(vendor, 404), "not found") for vendor in MODELS),

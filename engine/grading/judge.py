@@ -64,6 +64,7 @@ def plan_judging(store: Store, design: Design, *, include_graded: bool) -> Judge
             fresh.append(answer.id)
             cost += request_cost(model, answer.setup.image_size, _brief(answer), _limit(model))
     workload = Workload(model, len(ids), len(fresh), len(fresh), cost if model.rates else None)
+    workload.max_cost = design.max_cost
     workload.check_priced(design.max_cost)
     return JudgePlan(design, workload, fresh, len(ids) - len(fresh))
 
@@ -79,7 +80,7 @@ class JudgeRun(BackgroundRun):
 
     async def _work(self) -> None:
         design, model, waiting = self._plan.design, self._model, iter(self._plan.answer_ids)
-        budget = Budget(design.max_cost)
+        budget = Budget(design.max_cost, [self._plan.workload], self.progress)
         gateway = Gateway(
             model.endpoint, limits_for(model, design), budget, self.monitor, self.progress.stops
         )
@@ -129,7 +130,7 @@ class JudgeRun(BackgroundRun):
                     answer.id, answer.case_key, verdict, Grader("judge", model.name)
                 )
         self.graded += verdict is not None
-        progress.count_reply(reply.cost)
+        progress.answered += 1
 
 
 def _brief(answer: Answer) -> str:

@@ -11,6 +11,7 @@ from functools import partial
 from tempfile import TemporaryFile
 
 from askance.engine.asking.conversation import next_turns, parallel_requests
+from askance.engine.design.options import Price
 from askance.engine.errors import AskanceError, StoppedError
 from askance.engine.images.picture import Picture
 from askance.engine.models.batch_apis.base import CALL_SECONDS, batch_api
@@ -78,7 +79,7 @@ class Submitter:
         self._progress = progress
         self._monitor = monitor
         self._asker = asker
-        self._direct = make_model(model.choice.model_copy(update={"batch_api": None}))
+        self._direct = _without_jobs(model)
         self._draft: _Draft | None = None
         self._latest = deque[str](maxlen=_JOBS_WATCHED)
 
@@ -188,6 +189,13 @@ class Submitter:
             raise
         jobs.confirm(job.id, remote)
         self._latest.append(remote)
+
+
+def _without_jobs(model: Model) -> Model:
+    """A price that the user gave is the batch rate, which is half of the full one."""
+    given = model.choice.price
+    price = given and Price(input=2 * given.input, output=2 * given.output)
+    return make_model(model.choice.model_copy(update={"batch_api": None, "price": price}))
 
 
 def _size(request: Request) -> int:

@@ -1,6 +1,7 @@
 """The ways a request can fail, by what the runner should do about it."""
 
 from askance.engine.errors import AskanceError
+from askance.engine.models.interface import Reply
 
 
 class RequestError(AskanceError):
@@ -29,6 +30,14 @@ class TransientError(RequestError):
         super().__init__(message, **doubts)
         self.retry_after = retry_after
         self.throttled = throttled
+
+
+class NoRoomToReasonError(TransientError):
+    """Reasoning used up the token limit. The reply is paid for, and the next one gets more room."""
+
+    def __init__(self, reply: Reply) -> None:
+        super().__init__("Its reasoning used up the token limit.", retry_after=0)
+        self.reply = reply
 
 
 class ModelUnavailableError(AskanceError):

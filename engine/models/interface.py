@@ -11,7 +11,7 @@ from askance.engine.errors import AskanceError
 from askance.engine.images.picture import Picture
 from askance.engine.masking.maps import TokenMask, UncertaintyMap
 from askance.engine.masking.settings import MapSettings, MaskDefaults
-from askance.engine.models.prices import Rates
+from askance.engine.models.prices import FREE, Rates
 from askance.engine.monitor import Monitor
 
 Finish = Literal["stop", "length", "blocked", "refused"]
@@ -62,8 +62,12 @@ class Reply:
     cost: float | None = None
     seconds: float | None = None
     """A local reply's share of the time of its batch."""
+    undercounted: bool = False
+    """Whether the server's token counts are too low to be believed."""
 
     def cost_at(self, rates: Rates | None) -> float | None:
+        if self.undercounted and rates != FREE:
+            return None
         if rates is None or self.input_tokens is None or self.output_tokens is None:
             return None
         return rates.cost(self.input_tokens, self.output_tokens)
@@ -87,6 +91,11 @@ class Model(ABC):
         self.name = f"{choice.provider}/{choice.model_id}"
         self.batched = bool(choice.batch_api)
         self.rates: Rates | None = None
+        self.list_rates: Rates | None = None
+        """The same, unless the user has given a price."""
+        self.extra_tokens = 0
+        """What it now adds to a request's token limit, having turned out to need more."""
+        self.most_extra_tokens = 0
 
     @property
     def endpoint(self) -> str:
@@ -118,6 +127,10 @@ class Model(ABC):
     def token_limit(self, visible: int) -> int:
         """The user's limit, or else room for a reply of `visible` tokens and for reasoning."""
         return self.choice.max_tokens or visible + self.reasoning_tokens
+
+    def counted_tokens(self, reply: Reply) -> tuple[int, int]:
+        """The input and output tokens that count against a spending limit."""
+        return reply.input_tokens or 0, reply.output_tokens or 0
 
     def check_ready(self) -> None:  # noqa: B027
         """Raise if something that requests will need is missing."""

@@ -1,5 +1,6 @@
 """What a model's tokens cost."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -15,6 +16,11 @@ class Rates:
 
 
 FREE = Rates(0, 0)
+
+
+def whole_cents(dollars: float) -> float:
+    """Rounded up, so that a bound is still a bound when it is printed."""
+    return math.ceil(round(dollars * 100, 6)) / 100
 
 
 def list_price(provider: str, model_id: str, batched: bool) -> Rates | None:

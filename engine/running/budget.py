@@ -2,17 +2,22 @@
 
 import asyncio
 import math
-from collections import Counter
-from collections.abc import AsyncIterator
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from askance.engine.errors import AskanceError
+from askance.engine.models.failures import RequestError
 from askance.engine.models.interface import Model, Reply, Request
 from askance.engine.models.prices import FREE
-from askance.engine.planning.costs import most_input_tokens
+from askance.engine.models.token_estimates import most_image_tokens, most_text_tokens
+from askance.engine.planning.plan import Workload
+from askance.engine.running.progress import Progress
+from askance.store.jobs import Job
 
-_MARGIN = 1.5
+_INPUT_MARGIN = 1.5
+_OUTPUT_MARGIN = 2
 
 
 class BudgetSpentError(AskanceError):
@@ -21,93 +26,174 @@ class BudgetSpentError(AskanceError):
 
 @dataclass
 class Charge:
-    """Starts as the most that a request could cost, and is lowered once that is known."""
+    """How a request ended, for the sender to fill in. With neither, it has cost nothing."""
 
-    amount: float
+    reply: Reply | None = None
+    loss: RequestError | None = None
+    """An error after which the server may still have billed the request."""
+
+
+@dataclass(eq=False)
+class _Account:
+    """One limit, and what counts against it."""
+
+    limit: float = 0
+    spent: float = 0
+    committed: float = 0
+    """The part of `spent` that is for batch jobs."""
+    reserved: list[float] = field(default_factory=list)
+
+
+@dataclass
+class _Seen:
+    """The largest of each that a model's replies have shown."""
+
+    pixels: int = 0
+    input_tokens: int = 0
+    excess_output: int = 0
+    """Of replies that passed their token limit, which some servers do not apply to reasoning."""
 
 
 class Budget:
-    """A request goes out only if its worst case, and that of all in flight, fits the limit."""
+    """A request goes out only if its worst case, and that of all in flight, fits the limit.
 
-    def __init__(self, limit: float | None) -> None:
-        self.spent = 0.0
-        self._committed = 0.0
-        self._limit = limit
-        self._reserved: list[float] = []
+    The limit is `max_cost`, for all models together. Without one, each model has the ceiling
+    that was announced for it.
+    """
+
+    def __init__(
+        self, max_cost: float | None, workloads: Iterable[Workload], progress: Progress
+    ) -> None:
+        self._max_cost = max_cost
+        self._progress = progress
+        self._shared = None if max_cost is None else _Account(max_cost)
+        self._own = defaultdict[str, _Account](_Account)
+        for load in workloads:
+            self._own[load.model.name].limit += load.cost.ceiling if load.cost else 0
+        self._seen: dict[str, _Seen] = {}
+        self._last_loss: dict[str, RequestError] = {}
         self._in_flight = Counter[Model]()
-        self._largest_input: dict[str, int] = {}
-        self._largest_picture: dict[str, int] = {}
         self._changed = asyncio.Condition()
+
+    async def wait_for_first_reply(self, model: Model) -> None:
+        """Until a model has shown what a request costs, it gets one at a time."""
+        async with self._changed:
+            await self._changed.wait_for(lambda: self._may_overlap(model))
 
     @asynccontextmanager
     async def charged(self, model: Model, request: Request) -> AsyncIterator[Charge]:
-        if self._limit is not None and not model.local:
-            await self._wait_for_room(model, request, self._limit)
-        worst = self._worst_case(model, request)
-        charge = Charge(worst)
-        self._reserved.append(worst)
+        account = self._account(model.name)
+        if _is_priced(model):
+            await self._wait_for_room(model, request, account)
+        worst, charge = self._worst_case(model, request), Charge()
+        token_limit = request.max_tokens + model.extra_tokens
+        account.reserved.append(worst)
         self._in_flight[model] += 1
         try:
             yield charge
         finally:
-            self._reserved.remove(worst)
+            account.reserved.remove(worst)
             self._in_flight[model] -= 1
-            self.spent += charge.amount
+            if charge.reply:
+                self._learn(model, request, charge.reply, token_limit)
+                account.spent += self._count_reply(model, charge.reply, worst)
+            elif charge.loss:
+                self._last_loss[model.name] = charge.loss
+                self._progress.count_lost(1, worst)
+                account.spent += worst
             async with self._changed:
                 self._changed.notify_all()
 
-    def cost_of(self, model: Model, request: Request, reply: Reply) -> float | None:
-        """What the reply's own token counts come to, if they and the price are known."""
-        for largest, seen in (
-            (self._largest_input, reply.input_tokens or 0),
-            (self._largest_picture, _pixels(request)),
-        ):
-            largest[model.name] = max(largest.get(model.name, 0), seen)
-        return reply.cost_at(model.rates)
-
     def can_commit(self, model: Model, request: Request) -> bool:
-        """Under a limit, only once the model has said what a picture of this size costs it."""
-        seen = self._largest_picture.get(model.name, 0)
-        return self._limit is None or _pixels(request) <= seen * _MARGIN
+        """Under `max_cost`, only once the model has said what a picture of this size costs it."""
+        seen = self._seen.get(model.name, _Seen())
+        return self._max_cost is None or _pixels(request) <= seen.pixels * _INPUT_MARGIN
 
     def commit(self, model: Model, request: Request, count: int) -> float:
         """For requests whose cost comes to light later. Each counts at the worst case returned."""
-        worst = self._worst_case(model, request)
-        total = self.spent + sum(self._reserved) + count * worst
-        if self._limit is not None and total > self._limit:
-            raise self._spent(self._limit)
-        self.spent += count * worst
-        self._committed += count * worst
+        account, worst = self._account(model.name), self._worst_case(model, request)
+        if worst and account.spent + sum(account.reserved) + count * worst > account.limit:
+            raise self._refusal(model, account)
+        account.spent += count * worst
+        account.committed += count * worst
         return worst
 
-    def settle(self, cost: float) -> None:
-        """All that has been committed is now known to come to this, at most."""
-        self.spent += cost - self._committed
-        self._committed = cost
+    def settle(self, jobs: Iterable[Job]) -> None:
+        """All that has been committed is now known to come to these jobs' costs, at most."""
+        for account in [self._shared] if self._shared else self._own.values():
+            account.spent -= account.committed
+            account.committed = 0
+        for job in jobs:
+            account = self._account(job.model)
+            account.spent += job.cost
+            account.committed += job.cost
 
-    def _spent(self, limit: float) -> BudgetSpentError:
-        cure = "Run again, or raise --max-cost" if self.spent else "Raise --max-cost"
-        return BudgetSpentError(
-            f"the next request could pass the limit of ${limit:g}, with "
-            f"${self.spent:.2f} counted so far. {cure}."
-        )
+    def _account(self, model_name: str) -> _Account:
+        return self._shared or self._own[model_name]
 
-    async def _wait_for_room(self, model: Model, request: Request, limit: float) -> None:
+    def _may_overlap(self, model: Model) -> bool:
+        return not _is_priced(model) or model.name in self._seen or not self._in_flight[model]
+
+    async def _wait_for_room(self, model: Model, request: Request, account: _Account) -> None:
         async with self._changed:
             while True:
-                left = limit - self.spent - self._worst_case(model, request)
+                left = account.limit - account.spent - self._worst_case(model, request)
                 if left < 0:
-                    raise self._spent(limit)
-                # Until a model has said what an image costs it, it gets one request at a time.
-                known = model.name in self._largest_input or not self._in_flight[model]
-                if known and sum(self._reserved) <= left:
+                    raise self._refusal(model, account)
+                if self._may_overlap(model) and sum(account.reserved) <= left:
                     return
                 await self._changed.wait()
 
     def _worst_case(self, model: Model, request: Request) -> float:
-        seen = self._largest_input.get(model.name, 0)
-        most = max(most_input_tokens(_pixels(request), "".join(request.turns)), int(seen * _MARGIN))
-        return (model.rates or FREE).cost(most, request.max_tokens)
+        seen = self._seen.get(model.name, _Seen())
+        token_limit = request.max_tokens + model.extra_tokens
+        size = request.picture.size if request.picture else None
+        most_input = most_image_tokens(model.choice.model_id, size)
+        most_input += most_text_tokens("".join(request.turns[::2]))
+        most_input += sum(min(most_text_tokens(own), token_limit) for own in request.turns[1::2])
+        return (model.rates or FREE).cost(
+            max(most_input, int(seen.input_tokens * _INPUT_MARGIN)),
+            max(token_limit, seen.excess_output * _OUTPUT_MARGIN),
+        )
+
+    def _learn(self, model: Model, request: Request, reply: Reply, token_limit: int) -> None:
+        if reply.finish == "blocked" and not reply.input_tokens:
+            return  # It never reached the model.
+        seen = self._seen.setdefault(model.name, _Seen())
+        seen.pixels = max(seen.pixels, _pixels(request))
+        seen.input_tokens = max(seen.input_tokens, reply.input_tokens or 0)
+        _, output_tokens = model.counted_tokens(reply)
+        if output_tokens > token_limit:
+            seen.excess_output = max(seen.excess_output, output_tokens)
+
+    def _count_reply(self, model: Model, reply: Reply, worst: float) -> float:
+        """Returns what it counts against the limit."""
+        counted = (model.rates or FREE).cost(*model.counted_tokens(reply))
+        cost = reply.cost_at(model.rates)
+        if cost is None and _is_priced(model):
+            counted = max(counted, worst)
+            self._progress.count_unmetered(counted)
+        else:
+            self._progress.count_cost(cost)
+        return counted
+
+    def _refusal(self, model: Model, account: _Account) -> BudgetSpentError:
+        if self._shared:
+            limit = f"the limit of ${account.limit:g}"
+            cure = "Run again, or raise --max-cost" if account.spent else "Raise --max-cost"
+        else:
+            limit = f"the ${account.limit:,.2f} that was announced"
+            cure = "Run again, or allow more with --max-cost"
+        loss = self._last_loss.get(model.name)
+        lost = f" Lost replies count too. The last: {loss}" if loss else ""
+        return BudgetSpentError(
+            f"the next request could pass {limit}, with ${account.spent:.2f} counted so far. "
+            f"{cure}.{lost}"
+        )
+
+
+def _is_priced(model: Model) -> bool:
+    return model.rates not in (None, FREE)
 
 
 def _pixels(request: Request) -> int:

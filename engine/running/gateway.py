@@ -15,6 +15,7 @@ from askance.engine.design.options import Limits
 from askance.engine.errors import StoppedError
 from askance.engine.models.failures import (
     ModelUnavailableError,
+    NoRoomToReasonError,
     ProviderUnavailableError,
     RequestError,
     TransientError,
@@ -77,6 +78,8 @@ class Gateway:
             self.shut(model, f"{MAX_FAILURES_IN_A_ROW} trials in a row failed. The last: {error}")
 
     async def send(self, model: Model, request: Request) -> Reply:
+        # Before the pacer, or all that had waited would go out at once.
+        await self._budget.wait_for_first_reply(model)
         return await self.carry(model, partial(self._attempt, model, request))
 
     async def carry(self, model: Model, attempt: Callable[[], Awaitable[T]]) -> T:
@@ -114,20 +117,20 @@ class Gateway:
 
     async def _attempt(self, model: Model, request: Request) -> Reply:
         async with self._budget.charged(model, request) as charge:
-            worst, charge.amount = charge.amount, 0
             self.check(model)
             try:
                 async with asyncio.timeout(self._timeout if self._timeout < math.inf else None):
-                    reply = await model.ask(request)
+                    charge.reply = reply = await model.ask(request)
             except TimeoutError as error:
-                charge.amount = worst
-                raise TransientError(f"No reply within {self._timeout:g} seconds.") from error
-            except RequestError as error:
-                charge.amount = worst * error.maybe_billed
+                charge.loss = TransientError(f"No reply within {self._timeout:g} seconds.")
+                raise charge.loss from error
+            except NoRoomToReasonError as error:
+                charge.reply = error.reply
                 raise
-            cost = self._budget.cost_of(model, request, reply)
-            charge.amount = worst if cost is None else cost
-            return replace(reply, cost=cost)
+            except RequestError as error:
+                charge.loss = error if error.maybe_billed else None
+                raise
+            return replace(reply, cost=reply.cost_at(model.rates))
 
 
 def _wait_after(error: TransientError, attempts: int) -> float:

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from askance.engine.models.prices import whole_cents
 from askance.store.records import NewAnswer
 
 
@@ -21,8 +22,15 @@ class Progress:
     unusable: int = 0
     """About an image that turned out to be broken."""
     cost: float = 0
+    """US dollars, for the replies whose cost is known."""
     unpriced: int = 0
-    """Answers whose cost is unknown, and so not in `cost`."""
+    """Replies that may have cost any amount."""
+    unmetered: int = 0
+    """Replies whose token counts are missing, or too low to be true."""
+    lost: int = 0
+    """Requests that brought no reply, and may have been billed all the same."""
+    possible_cost: float = 0
+    """The most that unmetered and lost replies may add to `cost`."""
     last_error: str | None = None
     skipped: list[str] = field(default_factory=list)
     stops: dict[str, str] = field(default_factory=dict)
@@ -49,17 +57,29 @@ class Progress:
     def seconds_left(self) -> float | None:
         return (self.total - self.done) / self.per_second if self.per_second else None
 
+    @property
+    def may_have_spent(self) -> bool:
+        return bool(self.cost or self.unpriced or self.unmetered or self.lost)
+
     def count(self, answer: NewAnswer) -> None:
         if answer.reading.outcome == "failed":
             self.failed += 1
             self.last_error = answer.error
         else:
-            self.count_reply(answer.cost)
+            self.answered += 1
 
-    def count_reply(self, cost: float | None) -> None:
-        self.answered += 1
+    def count_cost(self, cost: float | None) -> None:
         self.cost += cost or 0
         self.unpriced += cost is None
+
+    def count_unmetered(self, worst: float) -> None:
+        self.unmetered += 1
+        self.possible_cost += worst
+
+    def count_lost(self, requests: int, worst: float) -> None:
+        """`worst` is for all of them, and is 0 if the price is unknown."""
+        self.lost += requests
+        self.possible_cost += worst
 
     def summary(self) -> str:
         """Rate, time left, cost and failures, as far as each is known."""
@@ -69,13 +89,22 @@ class Progress:
         elif (left := self.seconds_left) is not None:
             minutes, seconds = divmod(round(left), 60)
             parts += [f"{self.per_second:.1f}/s", f"{minutes}:{seconds:02} left"]
-        if self.cost or self.unpriced:
+        if self.may_have_spent:
             parts.append(self.spending())
         if self.failed:
             parts.append(f"{self.failed:,} failed")
         return " · ".join(parts)
 
     def spending(self) -> str:
-        if self.unpriced and not self.cost:
-            return "cost unknown"
-        return f"${self.cost:,.2f}" + (" plus unknown" if self.unpriced else "")
+        known = f"${self.cost:,.2f}" + (" plus unknown" if self.unpriced else "")
+        if not self.cost and (self.unpriced or (self.lost and not self.possible_cost)):
+            known = "cost unknown"
+        kinds = {"lost": self.lost, "unmetered": self.unmetered}
+        doubtful = " and ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+        if not doubtful:
+            return known
+        doubtful += " reply" if self.lost + self.unmetered == 1 else " replies"
+        if not self.possible_cost:
+            return f"{known}, with {doubtful}"
+        possible = f"up to ${whole_cents(self.possible_cost):,.2f} for {doubtful}"
+        return f"{known}, and {possible}" if self.cost or self.unpriced else possible

@@ -173,6 +173,28 @@ def on_the_wire(vendor, reply):
     return Raw(200, _REPLIES[vendor](reply)) if isinstance(reply, Say) else reply
 
 
+def reporting(vendor, counts, say=None):
+    """A good reply whose usage is `counts`, of input and output tokens. None leaves it out."""
+    say = say or Say()
+    body = _REPLIES[vendor](say)
+    name, fields = {
+        "google": ("usageMetadata", ("promptTokenCount", "candidatesTokenCount")),
+        "compatible": ("usage", ("prompt_tokens", "completion_tokens")),
+    }.get(vendor, ("usage", ("input_tokens", "output_tokens")))
+    del body[name]
+    if counts:
+        body[name] = dict(zip(fields, counts, strict=True))
+    return Raw(200, body, delay=say.delay)
+
+
+def chat(message, finish="stop", usage=None, **choice):
+    """A Chat Completions reply, for the forms that `Say` cannot give."""
+    body = _compatible(Say())
+    body["choices"][0] |= {"message": message, "finish_reason": finish, **choice}
+    body["usage"] |= usage or {}
+    return Raw(200, body)
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

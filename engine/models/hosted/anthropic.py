@@ -8,6 +8,7 @@ import httpx2
 from askance.engine.models.failures import RequestError
 from askance.engine.models.hosted.base import HostedModel, messages, present
 from askance.engine.models.hosted.faults import HttpFault
+from askance.engine.models.hosted.usage import reported
 from askance.engine.models.interface import Finish, Reply, Request
 
 _FINISHES: dict[str, Finish] = {
@@ -52,8 +53,8 @@ class AnthropicModel(HostedModel):
         return Reply(
             text=text,
             finish=_FINISHES[response.stop_reason],
-            input_tokens=getattr(response.usage, "input_tokens", None),
-            output_tokens=getattr(response.usage, "output_tokens", None),
+            input_tokens=reported(response.usage, "input_tokens"),
+            output_tokens=reported(response.usage, "output_tokens"),
             version=response.model,
             reason=response.stop_reason,
         )

@@ -13,13 +13,16 @@ from pydantic import TypeAdapter
 from askance.engine.design.options import ModelChoice
 from askance.engine.errors import AskanceError, StoppedError, unknown
 from askance.engine.models.failures import TransientError
+from askance.engine.models.hosted import usage
 from askance.engine.models.hosted.faults import HttpFault, explain, message_of
 from askance.engine.models.hosted.keys import VARIABLES, require_key, safe_error, without_key
 from askance.engine.models.interface import Model, Reply, Request
 from askance.engine.models.prices import Rates, list_price
+from askance.engine.models.token_estimates import image_tokens, text_tokens
 from askance.engine.text import one_line, storable
 
 _LONGEST_ERROR = 300
+_MOST_SHORTFALL = 2
 _WELL_FORMED = TypeAdapter(Reply)
 
 
@@ -45,7 +48,9 @@ class HostedModel(Model):
         if choice.reasoning_effort not in (None, *self.efforts):
             raise unknown(f"effort for {self.name}:", str(choice.reasoning_effort), self.efforts)
         given = Rates(choice.price.input, choice.price.output) if choice.price else None
-        self.rates = list_price(choice.provider, choice.model_id, self.batched) or given
+        self.list_rates = list_price(choice.provider, choice.model_id, self.batched)
+        self.rates = given or self.list_rates
+        self._undercounts = False
 
     @abstractmethod
     def connect(self, http: httpx2.AsyncClient) -> Any:
@@ -92,16 +97,29 @@ class HostedModel(Model):
         _ = self.key
 
     async def ask(self, request: Request) -> Reply:
-        picture = request.picture
-        parameters = self.parameters(request, picture.png_base64 if picture else None)
         with self.explained():
-            try:
-                said = self.read(await self.call(parameters))
-            except Exception as error:
-                if (fault := _fault_of(error)) is None:
-                    raise
-                said = fault
-            return self.accepted(said, self.as_recorded(request))
+            return self.accepted(*await self.exchange(request))
+
+    async def exchange(self, request: Request) -> tuple[Reply | HttpFault, dict[str, Any]]:
+        """What the server said, and the request as it is recorded."""
+        picture, sent = request.picture, self.as_recorded(request)
+        parameters = self.parameters(request, picture.png_base64 if picture else None)
+        try:
+            return self.read(await self.call(parameters)), sent
+        except Exception as error:
+            if (fault := _fault_of(error)) is None:
+                raise
+            return fault, sent
+
+    def counted_tokens(self, reply: Reply) -> tuple[int, int]:
+        """Never below askance's own estimate, as counts may be too low and still look possible."""
+        image = image_tokens(self.choice.model_id, usage.sent_size(reply.sent))
+        least_input = image + text_tokens(usage.sent_text(reply.sent))
+        input_tokens, output_tokens = reply.input_tokens or 0, reply.output_tokens or 0
+        if 0 < input_tokens < least_input and not reply.undercounted:
+            # Hidden reasoning cannot be checked, so it is taken to fall short as the input does.
+            output_tokens = int(output_tokens * min(_MOST_SHORTFALL, least_input / input_tokens))
+        return max(input_tokens, least_input), max(output_tokens, text_tokens(reply.text))
 
     async def close(self) -> None:
         vars(self).pop("sdk", None)
@@ -110,17 +128,21 @@ class HostedModel(Model):
 
     def as_recorded(self, request: Request) -> dict[str, Any]:
         picture = request.picture
-        stand_in = "<{}x{} pixels {}>".format(*picture.size, picture.digest) if picture else None
-        return self.parameters(request, stand_in)
+        return self.parameters(request, usage.stand_in(picture) if picture else None)
 
     def accepted(self, said: Reply | HttpFault, sent: dict[str, Any]) -> Reply:
         """The reply to keep. A fault is raised, unless it is a safety block."""
         if isinstance(said, HttpFault):
             if not said.is_block:
                 raise self._explain(said)
-            said = Reply("", "blocked", None, 0, 0, reason=self.safe(said.message))
+            return Reply("", "blocked", None, 0, 0, reason=self.safe(said.message), sent=sent)
         reply = _WELL_FORMED.validate_python({f.name: getattr(said, f.name) for f in fields(said)})
-        return replace(reply, text=storable(without_key(reply.text, self.key)), sent=sent)
+        reply = replace(reply, text=storable(without_key(reply.text, self.key)), sent=sent)
+        undercounted = reply.undercounted or usage.is_undercounted(reply)
+        # A zero gives itself away each time. Counts that are merely too low do not.
+        if undercounted and reply.input_tokens and reply.output_tokens:
+            self._undercounts = True
+        return replace(reply, undercounted=undercounted or self._undercounts)
 
     @contextmanager
     def explained(self) -> Iterator[None]:

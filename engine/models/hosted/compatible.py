@@ -1,6 +1,8 @@
 """compatible/ models: any Chat Completions server, such as vLLM, Ollama or llama.cpp."""
 
 import os
+import re
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,26 +11,24 @@ import openai
 
 from askance.engine.design.options import ModelChoice
 from askance.engine.errors import AskanceError
-from askance.engine.models.failures import TransientError
+from askance.engine.models.failures import NoRoomToReasonError
+from askance.engine.models.hosted import chat_replies
 from askance.engine.models.hosted.base import HostedModel, messages, present
 from askance.engine.models.hosted.faults import HttpFault
 from askance.engine.models.hosted.keys import find_key
-from askance.engine.models.interface import Finish, Reply, Request
+from askance.engine.models.interface import Reply, Request
 
 URL_VARIABLE = "COMPATIBLE_BASE_URL"
 
 _HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
-_FINISHES: dict[str, Finish] = {
-    "length": "length",
-    "model_length": "length",
-    "content_filter": "blocked",
-}
-_BROKEN_OFF = ("error", "abort")
+_OTHER_LIMIT_NAME = "max_completion_tokens"
+_UNSUPPORTED = re.compile(r"unsupported|not supported|deprecated|instead", re.IGNORECASE)
+_TOO_LONG = re.compile(r"max_\w*tokens|context|max_model_len|too (?:long|large)", re.IGNORECASE)
 
 
 class CompatibleModel(HostedModel):
     options = HostedModel.options - {"batch_api"} | {"base_url"}
-    # Servers refuse a limit beyond their context window, which may be only 4,096 tokens.
+    # Only a model that turns out to reason gets room for it. The others' captions would grow.
     reasoning_tokens = 0
 
     def __init__(self, choice: ModelChoice) -> None:
@@ -37,6 +37,10 @@ class CompatibleModel(HostedModel):
         self._url = _checked_url(choice.base_url or own)
         from_file = choice.base_url is not None and choice.base_url == choice.url_from_file
         self._gets_key = not from_file or self._url == (own or "").rstrip("/")
+        self._limit_name = "max_tokens"
+        self.most_extra_tokens = 0 if choice.max_tokens else HostedModel.reasoning_tokens
+        if choice.reasoning_effort not in (None, "none"):
+            self.extra_tokens = self.most_extra_tokens
 
     @property
     def endpoint(self) -> str:
@@ -83,7 +87,7 @@ class CompatibleModel(HostedModel):
         return present(
             model=choice.model_id,
             messages=messages(request, {"type": "image_url", "image_url": picture}, "text"),
-            max_tokens=request.max_tokens,
+            **{self._limit_name: request.max_tokens},
             temperature=choice.temperature,
             reasoning_effort=choice.reasoning_effort,
             logprobs=choice.logprobs or None,
@@ -93,26 +97,50 @@ class CompatibleModel(HostedModel):
         return await self.sdk.chat.completions.create(**parameters)
 
     def read(self, response: Any) -> Reply | HttpFault:
-        # Gateways report a failure further up inside a 200.
-        if failure := getattr(response, "error", None):
-            status = failure.get("code") if isinstance(failure.get("code"), int) else 502
-            return HttpFault(status, failure["message"], str(failure))
-        first = response.choices[0]
-        if first.finish_reason in _BROKEN_OFF:
-            raise TransientError("The server broke off its reply.", maybe_billed=True)
-        refusal, content = first.message.refusal, first.message.content
-        if isinstance(content, list):
-            content = "".join(part["text"] for part in content if part["type"] == "text")
-        tokens = getattr(first.logprobs, "content", None) or ()
-        return Reply(
-            text=refusal or content or "",
-            finish=_FINISHES.get(first.finish_reason, "refused" if refusal else "stop"),
-            tokens=[(each.token, each.logprob) for each in tokens],
-            input_tokens=getattr(response.usage, "prompt_tokens", None),
-            output_tokens=getattr(response.usage, "completion_tokens", None),
-            version=response.model,
-            reason=first.finish_reason,
-        )
+        body = response.to_dict(warnings=False)
+        if fault := chat_replies.fault_in(body):
+            return fault
+        if chat_replies.shows_reasoning(body):
+            self.extra_tokens = self.most_extra_tokens
+        return chat_replies.reply_in(body)
+
+    async def ask(self, request: Request) -> Reply:
+        extra = self.extra_tokens
+        reply = await super().ask(request)
+        if reply.finish != "length":
+            return reply
+        # A limit that is used up with nothing to show has gone on reasoning.
+        if not reply.text.strip() and (reply.output_tokens or 0) >= request.max_tokens:
+            self.extra_tokens = self.most_extra_tokens
+        if self.extra_tokens > extra:
+            raise NoRoomToReasonError(reply)
+        return reply
+
+    async def exchange(self, request: Request) -> tuple[Reply | HttpFault, dict[str, Any]]:
+        """With as much room for reasoning as fits the context window. A refusal costs nothing."""
+        room = self.extra_tokens
+        for extra in dict.fromkeys([room, room // 2, room // 4, 0]):
+            longer = replace(request, max_tokens=request.max_tokens + extra)
+            said, sent = await super().exchange(longer)
+            if _OTHER_LIMIT_NAME not in sent and _wants_other_limit_name(said):
+                # Not from the start, since a server that does not know it would apply no limit.
+                self._limit_name = _OTHER_LIMIT_NAME
+                said, sent = await super().exchange(longer)
+            if not _TOO_LONG.search(_objection(said)):
+                break
+        return said, sent
+
+
+def _objection(said: Reply | HttpFault) -> str:
+    """What the server says is wrong with the request, if it has refused it as invalid."""
+    if isinstance(said, HttpFault) and said.status in (400, 413, 422) and not said.is_block:
+        return said.body
+    return ""
+
+
+def _wants_other_limit_name(said: Reply | HttpFault) -> bool:
+    objection = _objection(said)
+    return _OTHER_LIMIT_NAME in objection and bool(_UNSUPPORTED.search(objection))
 
 
 def _checked_url(text: str | None) -> str:

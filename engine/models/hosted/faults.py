@@ -17,10 +17,14 @@ from askance.engine.models.failures import (
 
 _OUT_OF_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|billing_(?:not_active|error|hard_limit)"
-    r"|_spend_limit_(?:exceeded|reached)|credit balance is too low|PerDay"
+    r"|_spend_limit_(?:exceeded|reached)|credit balance is too low|PerDay|models-per-day"
+    r"|(?i:credits are depleted|key limit exceeded|specified API usage limits"
+    r"|(?:exceeded|reached) (?:its|your) [\w ]{0,20}spend(?:ing)? (?:cap|limit)"
+    r"|insufficient[ _](?:balance|credit|funds))"
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (?:not valid|expired)")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|[Ii]nvalid model|unexpected model name")
+_TEXT_ONLY = re.compile(r"image input is not supported|not a multimodal model|support image input")
 _BAD_SETTING = re.compile(
     r"unsupported_(?:parameter|value)|unknown_parameter"
     r"|(?:temperature|effort|logprobs|thinking.level).{0,60}not (?:supported|enabled)",
@@ -28,7 +32,10 @@ _BAD_SETTING = re.compile(
 )
 _BLOCKED = re.compile(
     r"content_policy_violation|content_filter|content filtering policy|invalid_prompt"
-    r"|bio_policy|misalignment_policy_violation"
+    r"|bio_policy|misalignment_policy_violation|ResponsibleAIPolicyViolation"
+    r"|requires moderation|input was flagged|flagged_input|data_?inspection_?failed"
+    r"|ContentPolicyViolation|content management policy|PROHIBITED_CONTENT",
+    re.IGNORECASE,
 )
 
 
@@ -39,11 +46,13 @@ class HttpFault:
     body: str
     """The whole error, where each vendor keeps its codes under names of its own."""
     headers: Mapping[str, str] = field(default_factory=dict)
+    after_start: bool = False
+    """Whether it came inside a 200, when the model may already have been at work."""
 
     @property
     def is_block(self) -> bool:
         """A safety block is a reply, not a failure: asking again would only be blocked again."""
-        return self.status in (200, 400, 403) and bool(_BLOCKED.search(self.body))
+        return self.status in (200, 400, 403, 422, 451) and bool(_BLOCKED.search(self.body))
 
 
 def message_of(body: object) -> str:
@@ -58,6 +67,8 @@ def explain(fault: HttpFault, key_cure: str) -> AskanceError:
     said = f"HTTP {status}: {fault.message.rstrip('.')}."
     if status == 402 or (status < 500 and _OUT_OF_MONEY.search(fault.body)):
         return ProviderUnavailableError(f"The quota or credit is spent ({said}) Resume later.")
+    if _TEXT_ONLY.search(fault.body):  # llama.cpp says so with a 500.
+        return ModelUnavailableError(f"The model takes no images ({said}) Choose one that does.")
     if status == 404 or (status < 500 and _UNKNOWN_MODEL.search(fault.body)):
         return ModelUnavailableError(f"The model was not found ({said}) Check its name and URL.")
     if status in (401, 403) or _BAD_KEY.search(fault.body):
@@ -72,7 +83,7 @@ def explain(fault: HttpFault, key_cure: str) -> AskanceError:
             retry_after=_retry_after(fault),
             throttled=status in (429, 529),
             # A gateway that gave up waiting says nothing of whether the model answered.
-            maybe_billed=status in (504, 524),
+            maybe_billed=status in (408, 504, 524) or (fault.after_start and status >= 500),
             maybe_received=status not in (429, 529),
         )
     return RequestError(said)

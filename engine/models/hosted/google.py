@@ -8,6 +8,7 @@ from google import genai
 from askance.engine.models.failures import ProviderUnavailableError, RequestError
 from askance.engine.models.hosted.base import HostedModel, present
 from askance.engine.models.hosted.faults import HttpFault
+from askance.engine.models.hosted.usage import billed_output, reported
 from askance.engine.models.interface import Finish, Reply, Request
 
 _BLOCKS = (
@@ -61,10 +62,12 @@ class GoogleModel(HostedModel):
 
     def read(self, response: Any) -> Reply | HttpFault:
         usage = response.usage_metadata
+        prompt, total = reported(usage, "prompt_token_count"), reported(usage, "total_token_count")
+        visible = reported(usage, "candidates_token_count") or 0
+        thoughts = reported(usage, "thoughts_token_count") or 0
         common = {
-            "input_tokens": usage and usage.prompt_token_count,
-            "output_tokens": usage
-            and (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+            "input_tokens": prompt,
+            "output_tokens": usage and billed_output(prompt, visible + thoughts, None, total),
             "version": response.model_version,
         }
         if block := getattr(response.prompt_feedback, "block_reason", None):

@@ -8,6 +8,7 @@ import openai
 from askance.engine.models.failures import RequestError
 from askance.engine.models.hosted.base import HostedModel, messages, present
 from askance.engine.models.hosted.faults import HttpFault
+from askance.engine.models.hosted.usage import billed_output, reported
 from askance.engine.models.interface import Finish, Reply, Request
 
 # Every model takes "high", and leaves an image alone up to this size. "auto" may choose "low".
@@ -46,19 +47,27 @@ class OpenAIModel(HostedModel):
 
     def read(self, response: Any) -> Reply | HttpFault:
         if failure := response.error:
-            return HttpFault(_STATUS_OF_CODE.get(failure.code, 400), failure.message, failure.code)
+            status = _STATUS_OF_CODE.get(failure.code, 400)
+            return HttpFault(status, failure.message, failure.code, after_start=True)
         parts = [
             part for item in response.output if item.type == "message" for part in item.content
         ]
         texts = [part for part in parts if part.type == "output_text"]
         refusals = [part.refusal for part in parts if part.type == "refusal"]
         reason = getattr(response.incomplete_details, "reason", None) or response.status
+        usage = response.usage
+        prompt = reported(usage, "input_tokens")
         return Reply(
             text="".join([*(part.text for part in texts), *refusals]),
             finish=_finish(response.status, reason, bool(refusals)),
             tokens=[(each.token, each.logprob) for part in texts for each in part.logprobs or ()],
-            input_tokens=getattr(response.usage, "input_tokens", None),
-            output_tokens=getattr(response.usage, "output_tokens", None),
+            input_tokens=prompt,
+            output_tokens=billed_output(
+                prompt,
+                reported(usage, "output_tokens"),
+                reported(usage, "output_tokens_details", "reasoning_tokens"),
+                reported(usage, "total_tokens"),
+            ),
             version=response.model,
             reason=reason,
         )
