@@ -56,7 +56,7 @@ Concurrency = Annotated[
 ]
 Price = Annotated[
     str | None,
-    Option(metavar="INPUT,OUTPUT", help="Dollars per million tokens, where none is known."),
+    Option(metavar="INPUT,OUTPUT", help="Dollars per million tokens. Replaces a list price."),
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Count and price it; ask nothing.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Spend without asking first.")]

@@ -75,7 +75,7 @@ def collect_jobs(study: Study, *, wait: bool = False, cancel: bool = False) -> C
     collection = study.collect_jobs(wait=wait, cancel=cancel)
     if not follow(collection):
         raise KeyboardInterrupt
-    if answered := collection.progress.answered:
+    if (answered := collection.progress.answered) or collection.progress.lost:
         tell(f"Collected {counted(answered, 'answer')} ({collection.progress.spending()}).")
     _tell_troubles(collection.progress)
     return collection
@@ -97,7 +97,7 @@ def _confirm() -> None:
 
 def _finish(run: BackgroundRun, study: Study, outcome: Callable[[], str]) -> int:
     finished, progress = follow(run), run.progress
-    spent = f" ({progress.spending()})" if progress.cost or progress.unpriced else ""
+    spent = f" ({progress.spending()})" if progress.may_have_spent else ""
     print(f"{outcome()} in {time.monotonic() - progress.started:.0f} s{spent}.")
     _tell_troubles(progress)
     if progress.submitted:

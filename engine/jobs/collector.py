@@ -111,6 +111,9 @@ class Collector:
                 self._store.jobs.end(job.id, word)
         for answer in stored.answers:
             self._progress.count(answer)
+            if answer.reading.outcome != "failed":
+                self._progress.count_cost(answer.cost)
+        self._progress.count_lost(stored.lost, stored.lost_cost)
         if stored.unread:
             raise AskanceError(
                 f"the results of {counted(stored.unread, 'trial')} are missing or cannot be read. "

@@ -25,6 +25,9 @@ class Stored:
     """Trials that the job did not reach."""
     unread: int = 0
     """Trials that may be paid for, and so stay in the job."""
+    lost: int = 0
+    """Requests that failed, and may have been billed."""
+    lost_cost: float = 0
 
 
 @dataclass
@@ -35,6 +38,8 @@ class _Outcome:
     error: str | None = None
     unpriced: int = 0
     """Requests that may have been billed, for an amount that is not known."""
+    counted: float = 0
+    """What the others count against a spending limit."""
 
 
 def store_results(
@@ -59,8 +64,10 @@ def store_results(
         replies = earlier + outcome.replies
         stored.answers += filter(None, [_keep(store, job, failed, prompt, replies)])
         worst = trial.worst * (len(own) - outcome.unpriced)
-        saved = worst - sum(reply.cost or 0 for reply in outcome.replies)
-        store.jobs.tally(job.id, len(outcome.replies), saved)
+        store.jobs.tally(job.id, len(outcome.replies), worst - outcome.counted)
+        lost = outcome.unpriced - sum(reply.cost is None for reply in outcome.replies)
+        stored.lost += lost
+        stored.lost_cost += lost * trial.worst
         store.jobs.settle(job.id, trial.trial)
     return stored
 
@@ -103,4 +110,6 @@ def _read(
         else:
             outcome.replies.append(reply := replace(reply, cost=reply.cost_at(rates)))
             outcome.unpriced += reply.cost is None
+            if rates and reply.cost is not None:
+                outcome.counted += rates.cost(*model.counted_tokens(reply))
     return outcome

@@ -36,6 +36,7 @@ class Workload:
     """Waiting in batch jobs, and so not pending."""
     reused: int = 0
     """Answered, or to be asked, for another data set that has the same image and question."""
+    max_cost: float | None = None
 
     def check_priced(self, max_cost: float | None) -> None:
         if max_cost is not None and (self.pending or self.submitted) and self.cost is None:
@@ -50,7 +51,9 @@ class Workload:
         elif self.cost is None:
             price = "cost unknown"
         else:
-            price = f"about ${self.cost.likely:,.2f}, at most ${self.cost.ceiling:,.2f}"
+            price = self.cost.describe(self.max_cost)
+        if (listed := self.model.list_rates) and listed != self.model.rates:
+            price += f"; at your price, not the listed {listed.input:g},{listed.output:g}"
         return f"{self.model.label}: {counted(self.requests, 'request')} ({price})"
 
 
@@ -79,7 +82,9 @@ class Plan:
     def workloads(self) -> list[Workload]:
         """As things stood when the plan was made."""
         loads = {
-            arm.model: Workload(arm.model, cost=Cost() if arm.model.rates else None)
+            arm.model: Workload(
+                arm.model, cost=Cost() if arm.model.rates else None, max_cost=self.design.max_cost
+            )
             for arm in self.arms
         }
         for item in self.items:
@@ -93,8 +98,10 @@ class Plan:
                 load.submitted += states[arm, "submitted"]
                 load.reused += states[arm, "reused"]
                 load.requests += count * arm.prompt.requests(item.task)
-                if count and load.cost is not None:
-                    load.cost += trial_cost(arm, item) * count
+                # A run that waits also sends what the open jobs leave to ask.
+                priced = count + states[arm, "submitted"] if self.design.wait else count
+                if priced and load.cost is not None:
+                    load.cost += trial_cost(arm, item) * priced
         return list(loads.values())
 
     @property
@@ -132,7 +139,11 @@ class Plan:
         in_jobs = f" {self.submitted:,} in batch jobs," if self.submitted else ""
         reused = f" {self.reused:,} shared with another data set," if self.reused else ""
         counts = f"{answered:,} answered,{reused}{in_jobs} {self.pending:,} to ask"
-        loads = [load.describe() for load in self.workloads if load.pending]
+        loads = [
+            load.describe()
+            for load in self.workloads
+            if load.pending or (load.submitted and self.design.wait)
+        ]
         if self._follows_jobs:
             loads.append("As those jobs end, further turns and unanswered requests are sent too.")
         return [f"{counted(self.trials, 'trial')}: {counts}.", *loads]

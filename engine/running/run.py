@@ -34,7 +34,7 @@ class Run(BackgroundRun):
         self.number = register(plan, store)
         for condition in plan.conditions if progress.total else ():
             self._gallery.check_unchanged(condition)
-        budget, pending = Budget(plan.design.max_cost), plan.pending
+        budget, pending = Budget(plan.design.max_cost, plan.workloads, progress), plan.pending
         # Only these were announced, whatever another process frees in the meantime.
         models = [
             load.model
@@ -75,7 +75,7 @@ class Run(BackgroundRun):
         finally:
             self._recount()
         jobs = [job for job in self._store.jobs.all() if job.model in names]
-        budget.settle(sum(job.cost for job in jobs if job.id not in self._earlier_jobs))
+        budget.settle(job for job in jobs if job.id not in self._earlier_jobs)
         before, self._replies = self._replies, {job.id: job.replies for job in jobs}
         return any(job.replies > before.get(job.id, 0) for job in jobs)
 
