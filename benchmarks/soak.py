@@ -1,5 +1,7 @@
 """10,000 trials with a fifth of the requests failing, and the process killed 20 times.
 
+Then the spending limits, against servers that report less than they bill.
+
 python -m benchmarks.soak
 """
 
@@ -13,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from askance.engine import Study
+from benchmarks import spending_limits
 from benchmarks.measuring import ASKANCE
 from tests.support.scripted import write_images
 from tests.support.vendors import MODELS, Raw, Say, Vendors, error
@@ -88,3 +91,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    spending_limits.main()
