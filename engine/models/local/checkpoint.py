@@ -70,7 +70,8 @@ class Checkpoint:
         """A processor keeps a second tokenizer, such as a Q-Former's, in a subfolder."""
         if self.on_hub:
             patterns = [f"{folder}/{file}" for folder in _PROCESSOR_FOLDERS for file in _FILES]
-            self._download(monitor, allow_patterns=patterns)
+            # The Hub's client warns if nothing matches, and most models have no such folder.
+            self._download(monitor, allow_patterns=["config.json", *patterns])
 
     def _download(self, monitor: Monitor, **patterns: Any) -> None:
         monitor.report(f"Downloading {self.source}")
