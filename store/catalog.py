@@ -148,9 +148,14 @@ def _columns(condition: Condition) -> tuple[str, int, int]:
     return condition.corruption, condition.severity, condition.seed
 
 
+@lru_cache(maxsize=4096)  # Many items have the same.
+def _references(text: str) -> tuple[str, ...]:
+    return tuple(json.loads(text))
+
+
 def _item(row: Any) -> StoredItem:
     key, dataset, name, image, source, question, task, reference, rule, labels, origin, votes = row
-    truth = tuple(json.loads(reference)), rule, json.loads(labels)
+    truth = _references(reference), rule, {} if labels == "{}" else json.loads(labels)
     return StoredItem(
         key, dataset, name, image, source, question, task, *truth, origin, bool(votes)
     )

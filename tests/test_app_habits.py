@@ -9,6 +9,7 @@ from textual import events
 
 from askance.engine import AskanceError, open_dataset
 from askance.tui.bookmark import Bookmark
+from askance.tui.choices import Choices
 from askance.tui.keymap import keymap_file, read_keymap
 from askance.tui.opening import opening_choices
 from tests.support.driving import confirm, opened, screen_text, shows, until
@@ -182,3 +183,64 @@ async def test_text_that_arrives_with_its_fields_key_stays_text(
             app.post_message(events.Key(letter, letter))
         await until(pilot, lambda: getattr(app.focused, "value", None) == "adxg", seconds=3)
     assert {row["verdict"] for row in study.rows()} == {None}
+
+
+def ran(askance, *flags):
+    write_images(Path("photos"), 4)
+    asked = ["--dataset", "photos", "--question", "What?", "--corruption", "fog", "--yes"]
+    assert askance("run", *asked, "--model", "scripted/a,scripted/b", *flags).code == 0
+
+
+async def test_the_app_opens_on_the_latest_design_and_finds_it_answered(study, script, askance):
+    Bookmark.of_study(study.path).write(Choices(open_dataset("demo")).remembered())
+    ran(askance, "--limit", "2", "--severity", "0,2", "--max-tokens", "9", "--seed", "4")
+    choices = opening_choices({"path": None}, Bookmark.of_study(study.path).read(), study)
+    assert (choices.dataset.name, len(choices.ticked), choices.question) == ("photos", 2, "What?")
+    assert (choices.models, choices.corruptions) == (["scripted/a", "scripted/b"], ["fog"])
+    async with opened(study, choices, step="ask") as (_, pilot):
+        await shows(pilot, "seed 4 · max_tokens 9")
+        await pilot.press("enter")
+        await shows(pilot, "answered already")
+    assert len(script.requests) == 8 and len(study.runs()) == 1
+
+
+def test_a_server_that_a_study_file_names_gets_no_key_in_the_app(study, askance, vendors):
+    server = f"{vendors.url}/own/v1"
+    ran(askance, "--severity", "0", "--model", "compatible/x", "--base-url", server)
+    choices = opening_choices({"path": None}, {}, study)
+    assert [(m.base_url, m.url_from_file) for m in choices.design().models] == [(server, server)]
+
+
+async def test_answers_are_removed_and_restored_by_key(study, script, askance):
+    ran(askance, "--severity", "0")
+    async with opened(study, opening_choices({"path": None}, {}, study), step="answers") as (
+        _,
+        pilot,
+    ):
+        await pilot.press("slash", *"model:b", "enter")
+        await shows(pilot, "4 answers matching")
+        await pilot.press("X")
+        await shows(pilot, "4 answers, with 0 grades.")
+        await confirm(pilot)
+        await shows(pilot, "removed from the")
+        assert {row["model"] for row in study.rows()} == {"scripted/a"}
+        await pilot.press("R")
+        await until(pilot, lambda: len(list(study.rows())) == 8)
+        study.remove(study.plan_removal("model:b", forever=True))
+        await shows(pilot, "4 answers ─")
+
+
+async def test_statistics_shows_explored_answers_only_on_request(study, script, askance):
+    ran(askance, "--severity", "0,3")
+    choices = opening_choices({"path": None}, {}, study)
+    async with opened(study, choices, step="explore") as (app, pilot):
+        await until(pilot, lambda: app.step.ladder)
+        await pilot.press("enter")
+        await confirm(pilot)
+        await until(pilot, lambda: len(study.search("is:explored")) == 8)
+        await pilot.press("left_square_bracket")
+        await shows(pilot, "Not in these figures: 8 explored answers")
+        assert app.step.curves[0].severities == [0, 3]
+        await pilot.press("x")
+        await shows(pilot, "Explored answers, in no run")
+        assert app.step.curves[0].severities == [1, 2, 4, 5]

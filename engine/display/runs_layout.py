@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from textwrap import wrap
 from typing import Any
 
 from askance.engine.display.sheet import Sheet
 from askance.engine.shaping.runs import RunSummary
 from askance.engine.text import one_line
 
-_MOST_LISTED = 4
+_MOST_LISTED = 8
+_WIDTH = 60
 _USUAL: tuple[list[str], ...] = (["none"], ["greedy"], ["default"], ["unknown"], [])
 _LISTED_APART = ("datasets", "models", "corruptions", "severities", "file")
 _HOW_IT_RAN = ("limits", "providers", "max_cost", "price", "wait", "templates", "url_from_file")
@@ -24,12 +26,16 @@ def runs_sheet(runs: Sequence[RunSummary]) -> Sheet:
     rows = []
     for each in runs:
         started = datetime.fromisoformat(each.run.created).astimezone()
-        first, *rest = map(one_line, _design_lines(each))
+        first, *rest = (part for line in _design_lines(each) for part in _wrapped(line))
         totals = [f"{getattr(each.totals, name):,}" for name in counts]
         rows.append([str(each.run.id), f"{started:%Y-%m-%d %H:%M}", first, *totals])
         rows += [["", "", line, *[""] * len(counts)] for line in rest]
     notes = ["An answer that several runs share counts once. `--json` has each whole design."]
     return Sheet("Runs", "", 3, ["run", "started", "design", *counts], rows, notes)
+
+
+def _wrapped(line: str) -> list[str]:
+    return wrap(one_line(line), _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def _design_lines(summary: RunSummary) -> list[str]:

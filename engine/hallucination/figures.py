@@ -118,7 +118,7 @@ def _column(marks: Sequence[Marks], name: str) -> Floats:
 def _estimates(formulas: Formulas, marks: Sequence[Marks], images: Codes, like: Marks) -> Figures:
     clusters = Clusters.of(images)
     return {
-        name: share(figure, clusters.image_count)
+        name: share(figure, clusters)
         if name in _SHARES
         else figure.estimate((0, inf) if name == "length" else UNIT)
         for name, figure in resampled_figures(formulas, marks, clusters, like).items()

@@ -1,7 +1,7 @@
 """95% intervals that resample images, because answers about one image are not independent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from math import hypot, inf
 
@@ -136,8 +136,8 @@ class Clusters:
     @cached_property
     def image_share(self) -> float:
         """The weight of one image. Where a few hold most of the answers, it is nearer to theirs."""
-        shares = np.bincount(self.images) / max(1, len(self.images))
-        return float(shares @ shares)
+        sizes = np.bincount(self.images)
+        return float(sizes @ sizes / max(1, len(self.images)) ** 2)
 
     def sums(self, values: Floats, cells: Codes | None = None, width: int = 1) -> Floats:
         """Of `values` in each of `width` cells, as [clusters, width]."""
@@ -214,26 +214,35 @@ def mean(values: Floats, images: Codes) -> Estimate:
 
 
 def observed_span(values: Floats) -> float:
-    return float(np.ptp(values)) / 4 if len(values) else 0
+    return float(np.ptp(values)) / 3 if len(values) else 0
 
 
 def proportion(hits: Flags, images: Codes) -> Estimate:
     clusters = Clusters.of(images)
-    return share(clusters.mean(hits.astype(float)), clusters.image_count)
+    return share(clusters.mean(hits.astype(float)), clusters)
 
 
-def share(figure: Resampled, images: int) -> Estimate:
-    """With too few images to resample, or all alike, each counts as one observation."""
-    value, is_certain = figure.value, figure.leverage < inf
-    if value is None or not is_certain or (figure.clusters >= MIN_IMAGES and 0 < value < 1):
-        return figure.estimate(UNIT)
-    found = figure.estimate(UNIT)
-    low, high = wilson(found.value or 0, images)
-    wider = found.interval or (low - figure.bias[0], high + figure.bias[1])
-    return replace(found, interval=(max(0, min(low, wider[0])), min(1, max(high, wider[1]))))
+def share(figure: Resampled, clusters: Clusters) -> Estimate:
+    """Wilson's interval, on the number of independent answers that would vary as the resamples do.
+
+    That is Korn and Graubard's (1998) effective sample size. With too few images to resample, or
+    all alike, each image counts as one answer.
+    """
+    value, draws = figure.value, figure.draws[1:][np.isfinite(figure.draws[1:])]
+    if value is None or figure.leverage > clusters.image_share or not 0 <= value <= 1:
+        return figure.estimate(UNIT)  # It rests on a judge.
+    count = 1 / clusters.image_share
+    if figure.clusters >= MIN_IMAGES and 0 < value < 1 and (variance := draws.var()) > 1e-12:
+        widening = (_critical_t(figure.clusters) / _Z) ** 2
+        count = min(value * (1 - value) / variance, len(clusters.images)) / widening
+    low, high = wilson(value, count)
+    if figure.clusters >= MIN_IMAGES:
+        unseen = min(1, _UNSEEN_IMAGES * figure.leverage)
+        low, high = min(low, value * (1 - unseen)), max(high, value + (1 - value) * unseen)
+    return Estimate(value, (max(0.0, low - figure.bias[0]), min(1.0, high + figure.bias[1])))
 
 
-def wilson(share: float, count: int) -> Interval:
+def wilson(share: float, count: float) -> Interval:
     centre = share + _Z**2 / (2 * count)
     reach = _Z * float(np.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2)))
     scale = 1 + _Z**2 / count

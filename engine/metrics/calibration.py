@@ -4,13 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from askance.engine.metrics.bootstrap import Codes, Floats, Resampled, divided, share
+from askance.engine.metrics.bootstrap import (
+    UNIT,
+    Codes,
+    Estimate,
+    Floats,
+    Resampled,
+    divided,
+    share,
+)
 from askance.engine.metrics.outcomes import Outcomes
 from askance.store.records import Interval
 
 DEFAULT_BINS = 10
 _NORMAL_ABOVE_VARIANCE = 25
 _LONGEST_TABLE = 150
+_SURE = 1.5  # Standard errors from which a sign counts in full.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +52,20 @@ def ece(confidence: Floats, outcomes: Outcomes, bins: int = DEFAULT_BINS) -> Res
     figure = outcomes.figure(gaps @ np.where(gaps[0] < 0, -1.0, 1.0))
     if figure.value is None:
         return figure
-    too_low = max(0.0, _cross_fitted_gap(sums) / len(confidence))
+    # The net gap is at most the ECE too. Less one standard error, it is not too high either.
+    by_image = sums.sum(axis=1)
+    net = abs(by_image.sum()) - np.sqrt(len(by_image)) * by_image.std()
+    too_low = max(0.0, net, _cross_fitted_gap(sums)) / len(confidence)
     return replace(figure, bias=(max(0.0, figure.value - too_low), 0))
+
+
+def ece_estimate(confidence: Floats, outcomes: Outcomes, bins: int = DEFAULT_BINS) -> Estimate:
+    """ECE is at least the net gap, so its interval starts no lower than that of the gap."""
+    found = ece(confidence, outcomes, bins).estimate(UNIT)
+    net = overconfidence(confidence, outcomes).estimate().interval
+    if not (found.interval and net):
+        return found
+    return replace(found, interval=(max(found.interval[0], net[0], -net[1]), found.interval[1]))
 
 
 def _cross_fitted_gap(sums: Floats) -> float:
@@ -60,7 +81,8 @@ def _cross_fitted_gap(sums: Floats) -> float:
 
     # Most models err the same way in all bins, so the net gap helps where a bin says little.
     net = without_each(sums.sum(axis=1, keepdims=True)).clip(-2, 2)
-    return float(((without_each(sums) + net / 2).clip(-1, 1) * sums).sum())
+    signs = (without_each(sums) + net / 2).clip(-_SURE, _SURE) / _SURE
+    return float((signs * sums).sum())
 
 
 def overconfidence(confidence: Floats, outcomes: Outcomes) -> Resampled:
@@ -108,7 +130,7 @@ def reliability(confidence: Floats, outcomes: Outcomes, bins: int) -> list[Bin]:
     for number, draws in enumerate(divided(hits, sizes).T):
         inside = numbers == number
         own = outcomes[inside]
-        accuracy = share(own.figure(draws), own.clusters.image_count)
+        accuracy = share(own.figure(draws), own.clusters)
         found.append(
             Bin(
                 low=number / bins,

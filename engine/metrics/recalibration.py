@@ -27,15 +27,16 @@ def platt(confidence: Floats, correct: Flags, new: Floats) -> Floats:
 
     # Platt's (1999) softened targets keep the fit finite when confidence separates perfectly.
     right, wrong = correct.sum(), (~correct).sum()
-    inputs, targets = (
-        features(confidence),
-        np.where(correct, (right + 1) / (right + 2), 1 / (wrong + 2)),
-    )
+    softened = np.where(correct, (right + 1) / (right + 2), 1 / (wrong + 2))
+    # Answers with the same confidence enter the loss as one term.
+    values, levels = np.unique(confidence, return_inverse=True)
+    inputs = features(values)
+    shares, targets = (np.bincount(levels, each) / len(levels) for each in (None, softened))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         scores = inputs @ weights
-        slope = inputs.T @ (expit(scores) - targets) / len(targets)
-        return float((np.logaddexp(0, scores) - targets * scores).mean()), slope
+        slope = inputs.T @ (shares * expit(scores) - targets)
+        return float(shares @ np.logaddexp(0, scores) - targets @ scores), slope
 
     fit = minimize(
         loss, np.zeros(2), jac=True, method="L-BFGS-B", options={"gtol": 1e-8, "ftol": 1e-14}

@@ -10,6 +10,7 @@ from askance.engine.metrics.calibration import (
     Bin,
     brier,
     ece,
+    ece_estimate,
     ece_floor,
     overconfidence,
     reliability,
@@ -122,7 +123,7 @@ def calibration_group(
     all_outcomes, has_confidence = outcomes_of(graded), ~np.isnan(graded.confidence(source))
     scored = graded[has_confidence]
     confidence, outcomes = scored.confidence(source), all_outcomes[has_confidence]
-    error = ece(confidence, outcomes, bins).estimate(UNIT)
+    error = ece_estimate(confidence, outcomes, bins)
     # Bins, risk and recalibration take a judge's grades as they are, and so have no interval.
     correct = scored.graded("correct")
     as_graded = Outcomes(
@@ -130,7 +131,7 @@ def calibration_group(
     )
     mended, removed = Estimate(), None
     if len(scored) and not np.isnan(scored.recalibrated).any():
-        mended = ece(scored.recalibrated, as_graded, bins).estimate(UNIT)
+        mended = ece_estimate(scored.recalibrated, as_graded, bins)
         before = error.value if as_graded.is_certain else ece(confidence, as_graded, bins).value
         removed = 1 - (mended.value or 0) / before if before else None
     curve, area = risk_coverage(confidence, correct)
@@ -197,7 +198,7 @@ def with_interval(rows: Rows) -> Rows:
 
 def _share_correct(rows: Rows, outcomes: Outcomes) -> Estimate:
     truncated = truncated_share(rows.attempted, rows.ended("truncated"))
-    return share(share_correct(outcomes, truncated), outcomes.clusters.image_count)
+    return share(share_correct(outcomes, truncated), outcomes.clusters)
 
 
 def _bounds(rows: Rows) -> Interval | None:

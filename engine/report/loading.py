@@ -75,7 +75,7 @@ def load_table(store: Store, selection: Selection) -> Table:
         variants=[variants[setup.id] for setup in setups],
         corruptions=list(codes["corruption"]),
         agreement=grader_agreement(store.grades.opinions(), case_images),
-        sections=[*map(marker.sections, items)],
+        sections=[marker.sections(item) if item.labels else () for item in items],
         marked=marker.all(all_items, selection.where),
     )
 
@@ -131,6 +131,9 @@ def _by_version(
 
 def _with_dataset_labels(items: list[StoredItem], names: dict[str, str]) -> list[StoredItem]:
     """A typed question is not pooled with a set's own, or with another that was typed."""
+    is_renamed = any(name != label for name, label in names.items())
+    if not is_renamed and all(item.origin != "typed" for item in items):
+        return items
     wordings = defaultdict[str, set[str]](set)
     for item in items:
         # A report keeps captions apart by their wording anyway.

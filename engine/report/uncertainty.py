@@ -160,7 +160,7 @@ def _group(
         ungraded=int(waiting.sum()),
         uncertainty=mean(masked.uncertainty, masked.image),
         masked_fraction=float(masked.masked_fraction.mean()),
-        wrong=share(before.mean(before.correct), clusters.image_count),
+        wrong=share(before.mean(before.correct), clusters),
         masking_effect=change(before.mean(before.correct), after.mean(after.correct)),
         auroc=auroc(levels, before).estimate(UNIT),
         bins=bins,
