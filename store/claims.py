@@ -30,8 +30,7 @@ class Claims:
     def __enter__(self) -> "Claims":
         # Under the write lock, no run can see another's file before it is locked.
         with self._connection.write(durable=False):
-            for path in self._study.parent.glob(f"{glob.escape(self._study.name)}-run-*"):
-                self._clear_if_dead(path.name.rpartition("-")[2])
+            self.any_run_is_alive()
             try:
                 self._presence.acquire()
             except OSError as error:
@@ -41,6 +40,13 @@ class Claims:
     def __exit__(self, *_: object) -> None:
         self._presence.release()
         self._lock_path(self._run).unlink(missing_ok=True)
+
+    def any_run_is_alive(self) -> bool:
+        """It also frees the claims of those that have died."""
+        with self._connection.write(durable=False):
+            paths = self._study.parent.glob(f"{glob.escape(self._study.name)}-run-*")
+            dead = [self._clear_if_dead(path.name.rpartition("-")[2]) for path in paths]
+        return not all(dead)
 
     def claim(self, trial: str) -> Claim:
         with self._connection.write(durable=False) as db:

@@ -29,7 +29,7 @@ class Store:
         self.queues = Queues(self._connection)
         self.search = Search(self._connection)
         self.runs = Runs(self._connection)
-        self.removal = Removal(self._connection)
+        self.removal = Removal(self._connection, self.runs)
         self.names = Names(self._connection)
         self.answers = Answers(self._connection, self.catalog, self.grades, self.runs)
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from askance.store.connection import Connection
-from askance.store.runs import SET_STATUS
+from askance.store.runs import IS_EMPTY, SET_STATUS, Runs
 from askance.store.search import Where
 
 _LISTED = "IN (SELECT value FROM json_each(?1))"
@@ -14,8 +14,9 @@ _OF_RUNS = "run_id IN (SELECT value FROM json_each(?2))"
 class Removal:
     """Where runs are given, an answer leaves only those, and stays in any other run that has it."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, runs: Runs) -> None:
         self._connection = connection
+        self._runs = runs
 
     def matching(self, where: Where, runs: Sequence[int], *, removed: bool) -> list[int]:
         """The matching answers that have been removed, or those that have not."""
@@ -55,10 +56,15 @@ class Removal:
             else:
                 db.execute(f"UPDATE answers SET removed = 1 WHERE id {_LISTED}", [listed])
             db.execute(f"{SET_STATUS} WHERE id {_LISTED}", [listed])
+            if runs:
+                self._runs.follow_removals()
 
-    def restore(self, ids: Sequence[int], runs: Sequence[int]) -> None:
+    def restore(self, ids: Sequence[int], runs: Sequence[int]) -> int:
+        """Returns how many had been out of the figures, and not kept in by another run."""
         listed = json.dumps(ids)
         with self._connection.write() as db:
+            sql = f"SELECT count(*) FROM answers WHERE id {_LISTED} AND status = 'removed'"
+            restored = int(self._connection.value(sql, [listed]))
             db.execute(
                 f"""UPDATE run_answers SET removed = 0
                 WHERE answer_id {_LISTED} AND ({_OF_RUNS} OR {not runs})""",
@@ -66,6 +72,8 @@ class Removal:
             )
             db.execute(f"UPDATE answers SET removed = 0 WHERE id {_LISTED}", [listed])
             db.execute(f"{SET_STATUS} WHERE id {_LISTED}", [listed])
+            self._runs.follow_removals()
+            return restored
 
     def erase(self, ids: Sequence[int], runs: Sequence[int]) -> None:
         """Delete the answers, and whatever only they needed."""
@@ -80,6 +88,7 @@ class Removal:
                 db.execute(statement, [listed])
             for statement in _ERASE_UNUSED:
                 db.execute(statement)
+            self._runs.follow_removals()
         self._connection.compact()
 
 
@@ -109,6 +118,5 @@ _ERASE_UNUSED = (
     "SELECT model FROM setups)",
     "DELETE FROM spot_checks WHERE case_key NOT IN (SELECT case_key FROM grades)",
     "UPDATE jobs SET run_id = NULL WHERE ending NOT NULL",
-    "DELETE FROM runs WHERE id NOT IN (SELECT run_id FROM run_answers UNION "
-    "SELECT run_id FROM jobs WHERE run_id NOT NULL)",
+    f"DELETE FROM runs WHERE {IS_EMPTY}",
 )

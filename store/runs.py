@@ -18,6 +18,10 @@ SET_STATUS = """UPDATE answers SET status = CASE
     WHEN (SELECT superseded FROM items WHERE id = item_id) THEN 'superseded'
     WHEN EXISTS (SELECT 1 FROM run_answers WHERE answer_id = answers.id) THEN 'counted'
     ELSE 'explored' END"""
+IS_EMPTY = """NOT EXISTS (SELECT 1 FROM run_answers WHERE run_id = runs.id)
+    AND NOT EXISTS (SELECT 1 FROM jobs WHERE run_id = runs.id)"""
+_IS_LIVE = """(EXISTS (SELECT 1 FROM run_answers WHERE run_id = runs.id AND NOT removed)
+    OR NOT EXISTS (SELECT 1 FROM run_answers WHERE run_id = runs.id))"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +62,9 @@ class Runs:
         with self._connection.write() as db:
             if run_id:
                 db.execute(
-                    "INSERT OR IGNORE INTO run_answers (answer_id, run_id) VALUES (?, ?)",
+                    # Even if the run has been erased meanwhile, the answer must be kept.
+                    """INSERT OR IGNORE INTO run_answers (answer_id, run_id)
+                    SELECT ?, id FROM runs WHERE id = ?""",
                     (answer_id, run_id),
                 )
             db.execute(f"{SET_STATUS} WHERE id = ?", [answer_id])
@@ -85,12 +91,37 @@ class Runs:
             if added:
                 db.execute(f"{SET_STATUS} WHERE status != 'counted'")
 
-    def set_superseded(self, item_ids: Sequence[str], superseded: bool) -> None:
+    def set_superseded(
+        self, item_ids: Sequence[str], superseded: bool, run_id: int | None = None
+    ) -> None:
         listed = "IN (SELECT value FROM json_each(?1))"
         with self._connection.write() as db:
             ids = json.dumps(item_ids)
-            db.execute(f"UPDATE items SET superseded = ?2 WHERE id {listed}", (ids, superseded))
+            db.execute(
+                f"""UPDATE items SET superseded = ?2,
+                    superseded_by = (SELECT key FROM runs WHERE id = ?3) WHERE id {listed}""",
+                (ids, superseded, run_id),
+            )
             db.execute(f"{SET_STATUS} WHERE item_id {listed}", [ids])
+
+    def drop_if_empty(self, run_id: int) -> None:
+        """A run that got no answer, as with a wrong key, leaves nothing to record."""
+        with self._connection.write() as db:
+            if db.execute(f"DELETE FROM runs WHERE id = ? AND {IS_EMPTY}", [run_id]).rowcount:
+                self.follow_removals()
+
+    def follow_removals(self) -> None:
+        """Items that a run has superseded count again while that whole run is removed."""
+        in_force = f"superseded_by IN (SELECT key FROM runs WHERE {_IS_LIVE})"
+        with self._connection.write() as db:
+            changed = db.execute(
+                f"""UPDATE items SET superseded = NOT superseded
+                WHERE superseded_by NOT NULL AND superseded != ({in_force}) RETURNING id"""
+            ).fetchall()
+            db.execute(
+                f"{SET_STATUS} WHERE item_id IN (SELECT value FROM json_each(?))",
+                [json.dumps([item_id for (item_id,) in changed])],
+            )
 
     def any(self) -> bool:
         return bool(self._connection.value("SELECT 1 FROM runs LIMIT 1"))

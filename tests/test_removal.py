@@ -111,7 +111,7 @@ def test_restoring_brings_back_the_same_report_and_asks_nothing(askance, study, 
     assert askance("report", "--json").out != before
     askance("restore", "corruption:contrast")
     assert counted(study) == [1, 3, 4, 6, 7, 8, 9]
-    askance("restore")
+    assert "Restored 2 answers" in askance("restore").out
     assert askance("report", "--json").out == before and len(script.requests) == 9
 
 
@@ -161,3 +161,12 @@ def test_a_merge_does_not_bring_removed_answers_back(askance, study, two_runs):
     assert "has removed 3 answers" in askance("merge", "askance.db", "--db", "copy.db").err
     askance("merge", "askance.db", "--db", "fresh.db")
     assert askance("export").out == askance("export", "--db", "fresh.db").out
+
+
+def test_nothing_is_erased_under_a_run(askance, study, script, two_runs):
+    script.delay = 0.5
+    run = study.start(study.plan(design(severities=5), [two_runs]))
+    while len(script.requests) == 9:
+        run.wait(0.01)
+    assert "A run is using" in askance("remove", "run:3", "--forever", "--yes").err
+    assert run.finish().answered == 3

@@ -8,6 +8,7 @@ import pytest
 from askance.engine import Study, open_dataset
 from askance.engine.monitor import Monitor
 from tests.support.scripted import design, pets, write_images
+from tests.support.vendors import MODELS, error
 
 RUN = ["run", "--corruption", "contrast", "--severity", "0,3", "--model", "scripted/a", "--yes"]
 
@@ -198,3 +199,18 @@ def test_an_import_is_a_run_and_an_export_keeps_each_status(askance, study):
         ]
         assert exports[0].out == exports[1].out
     assert "imported from all.csv" in askance("runs", "--db", "copy.db").out
+
+
+def test_removing_a_run_brings_back_the_items_that_it_superseded(askance, groups):
+    askance(*RUN, *write_set())
+    askance(*RUN, *write_set(questions=["Is ti?"] * 4))
+    askance("remove", "run:2", "--yes")
+    assert groups(by="question") == {"Is it?": 8}
+    assert "Restored 8 answers" in askance("restore").out
+    assert groups(by="question") == {"Is ti?": 8}
+
+
+def test_a_run_that_gets_no_answer_is_not_recorded(askance, vendors, study):
+    vendors.respond = lambda call: error("openai", 401)
+    assert askance(*RUN, *write_set(), "--model", MODELS["openai"]).code == 3
+    assert study.runs() == []

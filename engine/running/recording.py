@@ -18,9 +18,9 @@ def register(plan: Plan, store: Store) -> int | None:
             put_item(store, item)
         for setup in _setups(plan):
             store.catalog.add_setup(setup)
-        for update in plan.updates:
-            _apply(store, update)
         run_id = None if plan.record is None else store.runs.start(_key(plan), "run", plan.record)
+        for update in plan.updates:
+            _apply(store, update, run_id)
         adopt_answers(plan, store, run_id)
         return run_id
 
@@ -50,10 +50,10 @@ def _key(plan: Plan) -> str:
     )
 
 
-def _apply(store: Store, update: DatasetUpdate) -> None:
+def _apply(store: Store, update: DatasetUpdate, run_id: int | None) -> None:
     for item in update.changed:
         put_item(store, item)
-    store.runs.set_superseded(update.superseded, True)
+    store.runs.set_superseded(update.superseded, True, run_id)
     store.runs.set_superseded(update.returned, False)
     store.names.set_location(update.name, update.location)
     if update.new_display_name:

@@ -61,6 +61,8 @@ class Run(BackgroundRun):
                 await model.close()
             if progress.total:
                 adopt_answers(plan, store, self.number)
+            if self.number and not store.claims().any_run_is_alive():
+                store.runs.drop_if_empty(self.number)
 
     async def _collect(self, models: list[Model], budget: Budget) -> bool:
         """Wait for the jobs. Returns whether they brought a reply: if not, neither would more.

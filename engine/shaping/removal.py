@@ -61,6 +61,8 @@ def plan_removal(store: Store, chosen: Chosen, *, forever: bool) -> Removal:
 
 def remove(store: Store, removal: Removal) -> None:
     if removal.forever:
+        if store.claims().any_run_is_alive():
+            raise AskanceError("A run is using this study, so nothing was erased. Let it finish.")
         store.removal.erase(removal.ids, removal.runs)
     else:
         store.removal.remove(removal.ids, removal.runs)
@@ -70,8 +72,7 @@ def restore(store: Store, chosen: Chosen) -> int:
     """Returns how many answers had been removed."""
     query = _query(chosen)
     ids = store.removal.matching(where_of(store, query), query.runs, removed=True)
-    store.removal.restore(ids, query.runs)
-    return len(ids)
+    return store.removal.restore(ids, query.runs)
 
 
 def _query(chosen: Chosen) -> Query:

@@ -15,6 +15,7 @@ CREATE TABLE run_answers (
     removed INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (answer_id, run_id)
 ) WITHOUT ROWID;
+CREATE INDEX run_answers_by_run ON run_answers (run_id, removed);
 CREATE TABLE datasets (
     name TEXT PRIMARY KEY,
     location TEXT,
@@ -40,6 +41,7 @@ CREATE TABLE versions (
 ALTER TABLE items ADD COLUMN origin TEXT NOT NULL DEFAULT 'dataset';
 ALTER TABLE items ADD COLUMN votes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE items ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE items ADD COLUMN superseded_by TEXT;
 ALTER TABLE items ADD COLUMN columns TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE answers ADD COLUMN status TEXT NOT NULL DEFAULT 'counted';
 ALTER TABLE answers ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
