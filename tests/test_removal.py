@@ -164,7 +164,7 @@ def test_a_merge_does_not_bring_removed_answers_back(askance, study, two_runs):
 
 
 def test_nothing_is_erased_under_a_run(askance, study, script, two_runs):
-    script.delay = 0.5
+    script.reply, script.delay = lambda _: "A cat (50%)", 1
     run = study.start(study.plan(design(severities=5), [two_runs]))
     while len(script.requests) == 9:
         run.wait(0.01)
