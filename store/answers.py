@@ -17,7 +17,7 @@ MAX_ANSWERS = 10_000_000
 MAX_ID = 2**63 - 1
 _REUSED = (
     *("setup_id", "corruption", "severity", "seed", "text", "follow_up", "outcome", "answer"),
-    *("confidence", "token_confidence", "agreement", "low", "high", "measures", "removed"),
+    *("confidence", "token_confidence", "agreement", "low", "high", "measures"),
     *("map_key", "masked_fraction", "uncertainty", "mask_seconds"),
     *("error", "model_version", "seconds", "created"),
 )
@@ -102,6 +102,10 @@ class Answers:
         """The exchanges of a trial, finished or not."""
         saved = self._connection.value("SELECT exchanges FROM transcripts WHERE trial = ?", [trial])
         return list(json.loads(saved or "[]"))
+
+    def any_counted(self, item_id: str) -> bool:
+        sql = "SELECT 1 FROM answers WHERE item_id = ? AND status = 'counted' LIMIT 1"
+        return bool(self._connection.value(sql, [item_id]))
 
     def answered_trials(self, item_id: str) -> set[str]:
         sql = "SELECT trial FROM answers WHERE item_id = ? AND outcome != 'failed'"

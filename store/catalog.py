@@ -82,6 +82,9 @@ class Catalog:
         sql = "SELECT id FROM items WHERE dataset = ? AND superseded"
         return {key for (key,) in self._connection.rows(sql, [dataset])}
 
+    def once_superseded_ids(self) -> set[str]:
+        return {key for (key,) in self._connection.rows("SELECT item_id FROM item_changes")}
+
     def questions_about(self, sources: Collection[str]) -> list[Any]:
         """The id, data set, source, question and task of each item about these images."""
         return self._connection.rows(

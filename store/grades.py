@@ -1,11 +1,13 @@
 """The append-only log of grades and remarks, and the verdict that stands for each case."""
 
 import json
+import random
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from askance.store.connection import Connection
-from askance.store.records import Case, Grader, Reading, Verdict
+from askance.store.records import Case, Grader, Reading, Verdict, fingerprint
 
 # A grade revises those that its grader had given in that file. So two copies that were graded
 # under one name hold two opinions.
@@ -120,26 +122,44 @@ class Grades:
         sql = f"SELECT count(DISTINCT verdict) > 1 FROM ({_UNREVISED}) WHERE case_key = ?"
         return bool(self._connection.value(sql, [case_key]))
 
-    def record_spot_check(self, eligible: Sequence[int], drawn: Sequence[int]) -> None:
-        """Keep which answers' cases were drawn, and the chance that each has had so far."""
+    def draw_spot_check(self, judged: Sequence[int], count: int) -> list[int]:
+        """Of these answers, one for each case, draw and record some that are not yet checked."""
+        by_person = "case_key IN (SELECT case_key FROM given_grades WHERE kind = 'person')"
         with self._connection.write() as db:
+            db.execute(f"UPDATE spot_checks SET drawn = 0 WHERE NOT {by_person}")
+            # What a person had graded before any draw is known, and needs no sample.
+            pool = db.execute(
+                f"""SELECT case_key, answers.id, drawn FROM answers
+                LEFT JOIN spot_checks USING (case_key)
+                WHERE answers.id IN (SELECT value FROM json_each(?))
+                    AND (drawn NOT NULL OR NOT {by_person}) ORDER BY case_key""",
+                [json.dumps(judged)],
+            ).fetchall()
+            unchecked = [(case, answer_id) for case, answer_id, drawn in pool if not drawn]
+            drawn = dict(random.Random(0).sample(unchecked, min(count, len(unchecked))))
+            # Cases that have been in the same pools have had the same chance.
+            cases = [case for case, _, _ in pool]
             db.execute(
                 """INSERT INTO spot_checks
-                SELECT case_key, ?3, id IN (SELECT value FROM json_each(?2)) FROM answers
-                WHERE id IN (SELECT value FROM json_each(?1))
-                ON CONFLICT (case_key) DO UPDATE
-                SET chance = 1 - (1 - chance) * (1 - ?3), drawn = drawn OR excluded.drawn""",
-                (json.dumps(eligible), json.dumps(drawn), len(drawn) / max(1, len(eligible))),
+                SELECT value, ?3, value IN (SELECT value FROM json_each(?2)) FROM json_each(?1)
+                WHERE true ON CONFLICT (case_key) DO UPDATE SET drawn = drawn OR excluded.drawn,
+                    stratum = iif(instr(stratum, ?3), stratum, stratum || ?3)""",
+                (json.dumps(cases), json.dumps(list(drawn)), fingerprint(cases)[:8]),
             )
+            return list(drawn.values())
 
     def spot_checks(self) -> Iterator[Any]:
-        """Case, chance, whether it was drawn, and the judge's verdict, for each eligible case."""
+        """Case, whether it is checked, its stratum's checked share, and the judge's verdict."""
         return self._connection.scan(
-            """SELECT case_key, chance, drawn, (
-                SELECT verdict FROM given_grades
-                WHERE case_key = spot_checks.case_key AND +kind = 'judge'
+            """SELECT case_key, checked, avg(checked) OVER (PARTITION BY stratum), (
+                SELECT verdict FROM given_grades WHERE case_key = own.case_key AND +kind = 'judge'
                 ORDER BY created DESC, grader, verdict LIMIT 1
-            ) FROM spot_checks"""
+            ) FROM (
+                SELECT case_key, stratum, drawn AND EXISTS (
+                    SELECT 1 FROM given_grades
+                    WHERE case_key = spot_checks.case_key AND +kind = 'person'
+                ) AS checked FROM spot_checks
+            ) AS own"""
         )
 
     def add_note(self, answer_id: int, text: str, grader: str) -> None:
@@ -170,6 +190,10 @@ class Grades:
                 "UPDATE answers SET confidence = ?, low = ?, high = ? WHERE id = ?",
                 (after.confidence, low, high, answer_id),
             )
+
+    def keep_reading(self, answer_id: int, reading: Reading) -> None:
+        """Log a reading that is about to be replaced."""
+        self._remark(answer_id, "earlier reading", json.dumps(asdict(reading)), "askance")
 
     def _remark(self, answer_id: int, kind: str, text: str, grader: str) -> None:
         with self._connection.write() as db:

@@ -104,6 +104,10 @@ class Merging:
                 WHERE ours.status != 'removed' OR theirs.status = 'removed'"""
             )
             db.execute(
+                f"""INSERT OR IGNORE INTO main.item_changes SELECT item_id, here, superseded
+                FROM other.item_changes JOIN ({_RUN_NUMBERS}) ON there = run_id"""
+            )
+            db.execute(
                 f"{SET_STATUS} WHERE status != 'counted' OR id IN (SELECT ours.id FROM {_COPIED})"
             )
 
@@ -177,13 +181,27 @@ class Merging:
             FROM {_BOTH} JOIN other.grades AS log ON answer_id = theirs.id
             WHERE kind != 'rule' AND (log.undoes NOT NULL) = ? ORDER BY log.id RETURNING case_key"""
         with self._connection.write() as db:
+            # An import or an upgrade may have given an answer a case of its own, to keep its grade.
+            moved = db.execute(
+                f"""UPDATE main.answers AS ours SET case_key = theirs.case_key
+                FROM other.answers AS theirs
+                WHERE theirs.case_key IN (SELECT case_key FROM other.given_grades)
+                    AND ours.trial = theirs.trial AND ours.case_key != theirs.case_key
+                    AND {_SAME_REPLY} AND (ours.low, ours.high) IS (theirs.low, theirs.high)
+                    AND coalesce(ours.graded_by, 'rule') = 'rule'
+                    AND ours.item_id NOT IN ({_UNLIKE_ITEMS})
+                RETURNING case_key"""
+            ).fetchall()
             grades, undos = (db.execute(copy, [is_undo]).fetchall() for is_undo in (False, True))
-            for case in {case for (case,) in grades + undos}:
+            for case in {case for (case,) in grades + undos + moved}:
                 db.execute(f"{SET_VERDICT} WHERE case_key = ?", [case])
             db.execute(
                 """INSERT INTO main.spot_checks SELECT * FROM other.spot_checks WHERE true
                 ON CONFLICT (case_key) DO UPDATE
-                SET chance = max(chance, excluded.chance), drawn = drawn OR excluded.drawn"""
+                SET drawn = drawn OR excluded.drawn, stratum = CASE
+                    WHEN instr(stratum, excluded.stratum) THEN stratum
+                    WHEN instr(excluded.stratum, stratum) THEN excluded.stratum
+                    ELSE stratum || excluded.stratum END"""
             )
             return len(grades)
 

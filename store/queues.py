@@ -27,6 +27,10 @@ class Queues:
             EXCEPT SELECT case_key FROM given_grades WHERE kind = ? AND grader = ?)"""
         return self._cases(graded, (kind, grader.kind, grader.name), where)
 
+    def judged(self, where: Where) -> list[int]:
+        judged = "case_key IN (SELECT case_key FROM given_grades WHERE kind = 'judge')"
+        return self._cases(judged, (), where)
+
     def next_ungraded(self, after: int) -> int | None:
         """The next answer that needs a grade, going round to the start."""
         sql = f"SELECT min(id) FROM answers WHERE {_UNGRADED} AND {IN_USE.sql} AND id > ?"

@@ -28,9 +28,10 @@ class Removal:
         sql = f"SELECT id FROM answers WHERE {where.sql} AND {state} ORDER BY id"
         return [row[0] for row in self._connection.scan(sql, where.values)]
 
-    def in_other_runs(self, ids: Sequence[int], runs: Sequence[int]) -> set[int]:
+    def in_other_runs(self, ids: Sequence[int], runs: Sequence[int], *, forever: bool) -> set[int]:
+        """A removed run can be restored, so it too keeps its answers from being erased."""
         sql = f"""SELECT answer_id FROM run_answers
-            WHERE answer_id {_LISTED} AND NOT removed AND NOT {_OF_RUNS}"""
+            WHERE answer_id {_LISTED} AND (NOT removed OR {forever}) AND NOT {_OF_RUNS}"""
         rows = self._connection.rows(sql, [json.dumps(ids), json.dumps(runs)]) if runs else []
         return {answer_id for (answer_id,) in rows}
 
@@ -57,7 +58,7 @@ class Removal:
                 db.execute(f"UPDATE answers SET removed = 1 WHERE id {_LISTED}", [listed])
             db.execute(f"{SET_STATUS} WHERE id {_LISTED}", [listed])
             if runs:
-                self._runs.follow_removals()
+                self._runs.settle_items()
 
     def restore(self, ids: Sequence[int], runs: Sequence[int]) -> int:
         """Returns how many had been out of the figures, and not kept in by another run."""
@@ -72,23 +73,24 @@ class Removal:
             )
             db.execute(f"UPDATE answers SET removed = 0 WHERE id {_LISTED}", [listed])
             db.execute(f"{SET_STATUS} WHERE id {_LISTED}", [listed])
-            self._runs.follow_removals()
+            self._runs.settle_items()
             return restored
 
     def erase(self, ids: Sequence[int], runs: Sequence[int]) -> None:
         """Delete the answers, and whatever only they needed."""
         with self._connection.write() as db:
-            kept = self.in_other_runs(ids, runs)
+            kept = self.in_other_runs(ids, runs, forever=True)
             db.execute(
                 f"DELETE FROM run_answers WHERE answer_id {_LISTED} AND {_OF_RUNS}",
                 [json.dumps(list(kept)), json.dumps(runs)],
             )
+            db.execute(f"{SET_STATUS} WHERE id {_LISTED}", [json.dumps(list(kept))])
             listed = json.dumps([each for each in ids if each not in kept])
             for statement in _ERASE_ANSWERS:
                 db.execute(statement, [listed])
             for statement in _ERASE_UNUSED:
                 db.execute(statement)
-            self._runs.follow_removals()
+            self._runs.settle_items()
         self._connection.compact()
 
 

@@ -20,7 +20,7 @@ SET_STATUS = """UPDATE answers SET status = CASE
     ELSE 'explored' END"""
 IS_EMPTY = """NOT EXISTS (SELECT 1 FROM run_answers WHERE run_id = runs.id)
     AND NOT EXISTS (SELECT 1 FROM jobs WHERE run_id = runs.id)"""
-_IS_LIVE = """(EXISTS (SELECT 1 FROM run_answers WHERE run_id = runs.id AND NOT removed)
+_IS_LIVE = """(EXISTS (SELECT 1 FROM run_answers WHERE run_id = runs.id AND removed = 0)
     OR NOT EXISTS (SELECT 1 FROM run_answers WHERE run_id = runs.id))"""
 
 
@@ -63,8 +63,8 @@ class Runs:
             if run_id:
                 db.execute(
                     # Even if the run has been erased meanwhile, the answer must be kept.
-                    """INSERT OR IGNORE INTO run_answers (answer_id, run_id)
-                    SELECT ?, id FROM runs WHERE id = ?""",
+                    f"""INSERT OR IGNORE INTO run_answers
+                    SELECT ?, id, NOT {_IS_LIVE} FROM runs WHERE id = ?""",
                     (answer_id, run_id),
                 )
             db.execute(f"{SET_STATUS} WHERE id = ?", [answer_id])
@@ -91,32 +91,31 @@ class Runs:
             if added:
                 db.execute(f"{SET_STATUS} WHERE status != 'counted'")
 
-    def set_superseded(
-        self, item_ids: Sequence[str], superseded: bool, run_id: int | None = None
-    ) -> None:
-        listed = "IN (SELECT value FROM json_each(?1))"
+    def note_items(self, run_id: int, item_ids: Sequence[str], *, superseded: bool) -> None:
+        """Record that the run's data set lacked these items, or had them. Then `settle_items`."""
         with self._connection.write() as db:
-            ids = json.dumps(item_ids)
             db.execute(
-                f"""UPDATE items SET superseded = ?2,
-                    superseded_by = (SELECT key FROM runs WHERE id = ?3) WHERE id {listed}""",
-                (ids, superseded, run_id),
+                "INSERT OR REPLACE INTO item_changes SELECT value, ?, ? FROM json_each(?)",
+                (run_id, superseded, json.dumps(item_ids)),
             )
-            db.execute(f"{SET_STATUS} WHERE item_id {listed}", [ids])
 
     def drop_if_empty(self, run_id: int) -> None:
         """A run that got no answer, as with a wrong key, leaves nothing to record."""
         with self._connection.write() as db:
             if db.execute(f"DELETE FROM runs WHERE id = ? AND {IS_EMPTY}", [run_id]).rowcount:
-                self.follow_removals()
+                self.settle_items()
 
-    def follow_removals(self) -> None:
-        """Items that a run has superseded count again while that whole run is removed."""
-        in_force = f"superseded_by IN (SELECT key FROM runs WHERE {_IS_LIVE})"
+    def settle_items(self) -> None:
+        """The latest run that has not been removed says whether an item is in its data set."""
+        latest = f"""coalesce((
+            SELECT superseded FROM item_changes JOIN runs ON runs.id = run_id
+            WHERE item_id = items.id AND {_IS_LIVE} ORDER BY last_started DESC, key LIMIT 1
+        ), 0)"""
         with self._connection.write() as db:
             changed = db.execute(
                 f"""UPDATE items SET superseded = NOT superseded
-                WHERE superseded_by NOT NULL AND superseded != ({in_force}) RETURNING id"""
+                WHERE (superseded OR id IN (SELECT item_id FROM item_changes))
+                    AND superseded != {latest} RETURNING id"""
             ).fetchall()
             db.execute(
                 f"{SET_STATUS} WHERE item_id IN (SELECT value FROM json_each(?))",

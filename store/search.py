@@ -41,6 +41,8 @@ ORDERS = {
     "image": "(SELECT image FROM items WHERE id = item_id)",
     "model": "(SELECT model FROM setups WHERE id = setup_id)",
 }
+_CONTAINS = "instr(lower({0}), lower(?))"
+_ENDS_A_PATH = "instr(lower({0}) || char(31), '/' || lower(?) || char(31))"
 _WORDED = ("question", "text", "image", "model", "corruption")
 
 
@@ -63,7 +65,9 @@ class Query:
 
     @property
     def runs(self) -> list[int]:
-        named = (term for term in self.terms if term.name == "run" and not term.negated)
+        named = (
+            term for term in self.terms if term.name in ("run", "live_run") and not term.negated
+        )
         return [number for term in named for number in term.values]
 
     @property
@@ -138,18 +142,17 @@ class Search:
             case "live_run":
                 return in_run.format(" AND NOT removed"), [value]
             case "word":
-                parts = [_text(field, "instr(lower({0}), lower(?))", value) for field in _WORDED]
+                parts = [_text(field, _CONTAINS, value) for field in _WORDED]
                 return " OR ".join(sql for sql, _ in parts), [v for _, own in parts for v in own]
         return self._field(name, value)
 
     def _field(self, name: str, text: str) -> tuple[str, list[object]]:
         """A whole name matches only itself, so that `model:gpt-4` does not take gpt-4o too."""
-        whole = _text(
-            name, "instr('/' || lower({0}) || char(31), '/' || lower(?) || char(31))", text
-        )
-        if self._connection.value(f"SELECT 1 FROM answers WHERE {whole[0]} LIMIT 1", whole[1]):
-            return whole
-        return _text(name, "instr(lower({0}), lower(?))", text)
+        for test in ("lower({0}) = lower(?)", _ENDS_A_PATH):
+            sql, values = _text(name, test, text)
+            if self._connection.value(f"SELECT 1 FROM answers WHERE {sql} LIMIT 1", values):
+                return sql, values
+        return _text(name, _CONTAINS, text)
 
 
 def _text(field: str, test: str, text: str) -> tuple[str, list[object]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from askance.engine import Study
+from askance.engine import AskanceError, Study
 from askance.engine.grading.desk import Pile
 from askance.engine.models.interface import Reply
 from tests.support.scripted import design, pets
@@ -189,3 +189,43 @@ def test_copies_graded_apart_under_one_name_are_disputed_until_settled(script, t
         assert study.search("is:disputed") == []
         study.desk.undo()
         assert study.search("is:disputed") == [1]
+
+
+def test_a_corruption_or_seed_on_some_items_does_not_add_to_their_weight(report):
+    rows = blind(range(40), [0, 1, 2]) + blind(range(20, 30), [1, 2], corruption="snow")
+    found = report(rows + blind(range(30, 40), [2], seed=1), "--by", "model,severity")
+    assert [(g["accuracy"], g["left_out"]) for g in found["calibration"]] == [
+        (0.25, 0),
+        (0.25, 10),
+        (0.25, 20),
+    ]
+
+
+def test_one_failure_costs_a_pooled_curve_an_item_and_not_a_corruption(report):
+    rows = blind(range(20), [0, 3]) + blind(range(20), [3], corruption="snow")
+    rows[-1] |= {"outcome": "failed"}
+    clean, damaged = report(rows, "--by", "model,severity")["calibration"]
+    assert (clean["attempted"], damaged["attempted"]) == (19, 38)
+
+
+def test_a_spot_check_left_half_way_weighs_only_what_was_graded(report, study):
+    truths, rows = judged(600)
+    for row in rows[:300]:  # There the judge is always wrong.
+        row |= {"question": "Hard?", "verdict": "incorrect" if truths[row["image"]] else "correct"}
+    report(rows)
+    grade_truly(study, study.desk.queue(Pile("judge", 300, "question:Hard?"))[:20], truths)
+    grade_truly(study, study.desk.queue(Pile("judge", 100)), truths)
+    weights = study.table().rows.check_weight
+    assert (weights[:300].sum(), weights[300:].sum()) == pytest.approx((300, 300))
+    with pytest.raises(AskanceError, match="must not pick by replies"):
+        study.desk.queue(Pile("judge", 10, "is:wrong"))
+
+
+def test_a_curve_is_corrected_at_every_severity_or_at_none(report, study):
+    truths, rows = judged(60)
+    report(rows + [row | {"severity": 3, "text": "A puma (90%)"} for row in rows])
+    for where, corrected in (("severity:0", False), ("severity:3", True)):
+        grade_truly(study, study.desk.queue(Pile("judge", 20, where)), truths)
+        found = study.report()
+        assert [group.judge_corrected for group in found.calibration] == [corrected] * 2
+        assert bool(found.trends[0].line.slope.interval) == corrected

@@ -170,3 +170,14 @@ def test_nothing_is_erased_under_a_run(askance, study, script, two_runs):
         run.wait(0.01)
     assert "A run is using" in askance("remove", "run:3", "--forever", "--yes").err
     assert run.finish().answered == 3
+
+
+def test_erasing_a_run_spares_what_a_removed_run_shares(study, two_runs):
+    study.remove("run:1,2")
+    study.remove(study.plan_removal("run:3", forever=True))
+    assert counted(study) == [] and study.restore() == 6
+
+
+def test_a_full_name_does_not_match_a_longer_one_that_ends_in_it(study, script, tmp_path):
+    study.run(design(severities=0, models="scripted/a,scripted/scripted/a"), [pets(tmp_path, 1)])
+    assert len(study.search("model:scripted/a")) == 1

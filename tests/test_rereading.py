@@ -1,8 +1,10 @@
 """Stored replies are read again by a newer reader, and people's work stays with its answers."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from askance.engine import Dataset, ImageSource, Item, Study
@@ -86,7 +88,7 @@ def test_a_case_that_splits_keeps_its_grade_on_every_part(script, tmp_path):
 
 
 def test_an_imported_confidence_goes_only_if_it_came_from_the_text():
-    rows = [{"text": "B. 16.36%"}, {"text": "B", "confidence": 0.7}]
+    rows = [{"text": "B. 16.36%"}, {"text": "Route 70", "confidence": 0.7}]
     lines = [json.dumps({"question": "Q?", "reference": "B"} | row) for row in rows]
     Path("rows.jsonl").write_text("\n".join(lines))
     with Study() as study:
@@ -121,3 +123,14 @@ def test_ten_references_are_votes_only_if_the_data_set_has_votes(study, script, 
         "said": (None, 0.3),
         "seen": (None, 0.3),
     }
+
+
+def test_a_grade_in_a_case_of_its_own_survives_a_merge_and_a_new_final_rule(script, tmp_path):
+    answered(script, tmp_path, "B", "Answer: B")
+    shutil.copy("askance.db", "ungraded.db")
+    as_an_older_reader_left_it(in_old_case("old", 2), *graded("old", 2, "incorrect"))
+    with Study() as study, Study("ungraded.db") as other:
+        strict = replace(pets(tmp_path, 1, references=("B",)), final_rule="exact")
+        other.merge(study.path)
+        study.run(design(severities="0,1"), [strict])
+        assert verdicts(study) == verdicts(other) == [("correct", "rule"), ("incorrect", "person")]

@@ -214,3 +214,51 @@ def test_a_run_that_gets_no_answer_is_not_recorded(askance, vendors, study):
     vendors.respond = lambda call: error("openai", 401)
     assert askance(*RUN, *write_set(), "--model", MODELS["openai"]).code == 3
     assert study.runs() == []
+
+
+def test_removing_a_middle_run_does_not_bring_back_the_first_wording(askance, groups):
+    for question in ("One?", "Two?", "Three?"):
+        askance(*RUN, *write_set(questions=[question] * 4))
+    askance("remove", "run:2", "--yes")
+    assert groups(by="question") == {"Three?": 8}
+
+
+def test_a_merge_carries_a_rewording_either_way(askance, groups):
+    askance(*RUN, *write_set())
+    for copy in ("copy.db", "old.db"):
+        askance("merge", "askance.db", "--db", copy)
+    askance(*RUN, *write_set(questions=["Is it so?"] * 4), "--db", "copy.db")
+    for other in ("copy.db", "old.db"):
+        askance("merge", other)
+        assert groups(by="question") == {"Is it so?": 8}
+
+
+def test_two_named_subsets_of_one_file_are_two_data_sets(askance, groups):
+    write_set()
+    for name, ids in {"easy": "0.png,1.png", "hard": "2.png"}.items():
+        Path("study.toml").write_text(f'datasets = [{{path = "set.csv", name = "{name}"}}]')
+        askance(*RUN, "study.toml", "--ids", ids)
+    assert groups(by="dataset") == {"easy": 4, "hard": 2}
+
+
+def test_moved_images_are_not_superseded_under_a_limit(askance, groups):
+    dataset = write_set()
+    askance(*RUN, *dataset)
+    Path("images").rename("moved")
+    Path("set.csv").write_text(Path("set.csv").read_text().replace("\n", "\nmoved/"))
+    askance(*RUN, *dataset, "--limit", "1")
+    assert groups() == {"set scripted/a": 8}
+
+
+def test_exploring_an_edited_item_regrades_nothing(askance, study):
+    askance(*RUN, *write_set())
+    write_set(reference="no")
+    explore(study)
+    assert {row["verdict"] for row in study.rows()} == {"correct"}
+
+
+def test_a_removed_data_set_lends_its_answers_to_a_new_one(askance, script, groups):
+    askance(*RUN, *write_set("wrong.csv", reference="no"))
+    askance("remove", "dataset:wrong", "--yes")
+    askance(*RUN, *write_set())
+    assert groups() == {"set scripted/a": 8} and len(script.requests) == 8

@@ -30,7 +30,7 @@ def grade(
         raise BadParameter("Choose --spot-check or --second-opinion, not both.")
     pile = Pile("judge" if spot_check else "person" if second_opinion else None, spot_check, where)
     with Study(db, create=False, grader=grader) as study:
-        study.select(where)  # A mistake in it is told before the screen opens.
+        study.desk.check(pile)  # A mistake in it is told before the screen opens.
         graphics = prepare_terminal(graphics)
 
         from askance.tui.grading_app import GradingApp

@@ -31,9 +31,14 @@ class Selection:
         query = read_query(text)
         matching = store.search.statuses(where_of(store, query))
         usual: Status = "counted" if store.runs.any() else "explored"
+        where = store.search.where(query.among(usual))
         included = {s: n for s, n in matching.items() if query.names_status or s == usual}
         left_out = {status: n for status, n in matching.items() if status not in included}
-        where = store.search.where(query.among(usual))
+        if query.runs and not query.names_status:
+            # What was removed from this run alone still has its status from another.
+            included = store.search.statuses(where)
+            if removed := matching.get(usual, 0) - included.get(usual, 0):
+                left_out["removed"] = left_out.get("removed", 0) + removed
         return cls(text.strip(), where, query.depends_on_replies, included, left_out)
 
     def remarks(self) -> Iterator[str]:

@@ -13,7 +13,7 @@ def judge_notes(groups: Sequence[Group]) -> Iterator[str]:
         yield "Some grades are a judge model's. The spot check corrects the rows with intervals."
     if not all(group.judge_corrected for group in judged):
         yield "Some grades are a judge model's. Where they are not corrected, there is no interval."
-        yield f"A row needs {MIN_CHECKED_IMAGES} of its images in `askance grade --spot-check N`."
+        yield f"Each row needs {MIN_CHECKED_IMAGES} images checked: `askance grade --spot-check N`."
 
 
 def sharing_notes(groups: Sequence[Group]) -> Iterator[str]:
@@ -26,4 +26,4 @@ def sharing_notes(groups: Sequence[Group]) -> Iterator[str]:
         items = fewest + counted(counts[-1], "item")
         yield f"Each curve rests on the {items} that its severities share."
     if any(group.sharing.left_out for group in groups):
-        yield "Left out: answers whose item or corruption is missing at another severity."
+        yield "Left out: answers whose item, corruption or seed the rest of the curve lacks."

@@ -99,6 +99,7 @@ class _Importer:
         with self._store.transaction():
             placed = list(map(self._add, rows, sources))
             self._run.save()
+            self._store.runs.settle_items()
         for answer in placed:
             self._keep_image(answer.item, answer.setup.image_size)
 
@@ -189,8 +190,8 @@ class _Importer:
         self.counts.answers += 1
         if row.status == "removed":
             store.removal.remove([answer_id], [])
-        elif row.status == "superseded":
-            store.runs.set_superseded([answer.item.id], True)
+        elif row.status == "superseded" and run_id:
+            store.runs.note_items(run_id, [answer.item.id], superseded=True)
         if case and row.verdict:
             self._grade_new(store.answers.get(answer_id), case, row.verdict, row.grader)
         return answer_id

@@ -45,6 +45,7 @@ def merge_study(store: Store, path: Path) -> Merged:
         unlike = merging.unlike_replies(), merging.unlike_items()
         merging.copy_answers()
         merging.copy_runs()
+        store.runs.settle_items()
         for here, there in merging.copied_to_unlike_items():
             answer, original = store.answers.get(here), other.answers.get(there)
             case, usual = case_of(answer), case_of(original)

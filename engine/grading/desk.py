@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from askance.engine.hallucination.marks import Mention, Ruling
 from askance.engine.replies.reader import read_follow_up
 from askance.store.file import Store
 from askance.store.records import Answer, Grader, GraderKind, Verdict
+from askance.store.search import Where
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class Pile:
     recheck: GraderKind | None = None
     """Cases that a judge, or another person, has graded."""
     size: int | None = None
-    """A random sample of this many."""
+    """For a spot check: a random sample of this many of a judge's cases."""
     where: str = ""
     """Only the answers that match, in the search language."""
 
@@ -82,17 +82,23 @@ class Desk:
 
     def queue(self, pile: Pile) -> list[int]:
         """One answer's id for each case, with an item's cases together."""
-        store = self._store
-        where = where_of(store, read_query(pile.where).among("counted", "explored"))
-        if not pile.recheck:
-            return store.queues.ungraded(where)
-        ids = store.queues.graded_by_others(pile.recheck, self.grader, where)
-        if pile.size is None:
-            return ids
-        # In the order drawn, so that a spot check that is left half way is still a random sample.
-        drawn = random.Random(0).sample(ids, min(pile.size, len(ids)))
-        store.grades.record_spot_check(ids, drawn)
-        return drawn
+        store, where = self._store, self.check(pile)
+        if pile.size is not None:
+            # In the order drawn, so that a spot check left half way is still a random sample.
+            return store.grades.draw_spot_check(store.queues.judged(where), pile.size)
+        if pile.recheck:
+            return store.queues.graded_by_others(pile.recheck, self.grader, where)
+        return store.queues.ungraded(where)
+
+    def check(self, pile: Pile) -> Where:
+        """Raise if the pile's query is mistaken."""
+        query = read_query(pile.where)
+        if pile.size is not None and query.depends_on_replies:
+            raise AskanceError(
+                "A spot check must not pick by replies or grades. Aim it by what was asked, "
+                "as in model:NAME or severity:5."
+            )
+        return where_of(self._store, query.among("counted", "explored"))
 
     def stands_already(self, answer: Answer, verdict: Verdict) -> bool:
         """Whether the grade would change nothing, not even settle a dispute."""

@@ -37,7 +37,8 @@ def reread(store: Store, answer: Answer) -> Answer:
     """Store what the reply now reads as. What a person corrected or marked up stays."""
     if answer.reading.outcome == "failed":
         return answer
-    new = _from_transcript(store, answer) or replace(answer, reading=_from_columns(answer))
+    transcribed = _from_transcript(store, answer)
+    new = transcribed or replace(answer, reading=_from_columns(answer))
     if new == answer:
         return answer
     remarks, reading = store.grades.kinds_of_remark(answer.id), answer.reading
@@ -46,6 +47,8 @@ def reread(store: Store, answer: Answer) -> Answer:
     if "correction" in remarks:
         corrected = replace(new.reading, confidence=reading.confidence, interval=reading.interval)
         new = replace(new, reading=corrected)
+    if not transcribed:  # It may have come from a column, and is then stored nowhere else.
+        store.grades.keep_reading(answer.id, reading)
     store.answers.set_reading(new)
     return new
 
@@ -73,14 +76,18 @@ def _from_columns(answer: Answer) -> Reading:
     new = read_imported(answer.text, answer.follow_up, answer.item.task, answer.item.references)
     if new.outcome == "empty":
         return old
-    numbers = {float(each) for each in re.findall(r"\d*\.?\d+", said)}
-    if old.confidence is not None and numbers.isdisjoint(
-        {old.confidence, round(100 * old.confidence, 9)}
-    ):
+    if old.confidence is not None and round(old.confidence, 12) not in _shares_in(said):
         new = replace(new, confidence=old.confidence)
     if old.interval and not all(plain(end) in said for end in old.interval):
         new = replace(new, interval=old.interval)
     return new
+
+
+def _shares_in(text: str) -> set[float]:
+    """Percentages and decimals. A plain number that equals a confidence is more likely chance."""
+    percentages = re.findall(r"(?<![\d.])(\d{1,3}(?:\.\d+)?) ?%", text)
+    decimals = re.findall(r"(?<![\d.])0?\.\d+", text)
+    return {round(float(each) / 100, 12) for each in percentages} | set(map(float, decimals))
 
 
 def _move_graded(store: Store, key: str, members: list[tuple[Answer, Case]]) -> None:

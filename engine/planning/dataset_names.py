@@ -49,7 +49,9 @@ def _was_renamed(store: Store, name: str, dataset: Dataset, sources: Collection[
     rule = dataset.final_rule or "queue"
     if not stored or any(item.origin == "import" or item.final_rule != rule for item in stored):
         return False
-    return _contents(stored) <= _contents(dataset.items) and _continues(dataset, sources, stored)
+    # Under the same path, a new name for other items is a second subset.
+    items = dataset.items if moved and before else dataset.chosen_items
+    return _contents(stored) <= _contents(items) and _continues(dataset, sources, stored)
 
 
 def _contents(items: Iterable[Item | StoredItem]) -> Counter[object]:

@@ -26,9 +26,11 @@ class DatasetUpdate:
     location: str | None
     changed: list[StoredItem]
     """Stored items that the run does not ask about, and whose references or labels have changed."""
-    superseded: list[str]
-    returned: list[str]
-    """Superseded items that are in the data set again."""
+    missing: list[str]
+    """Stored items that the data set no longer has."""
+    newly_missing: int
+    present: list[str]
+    """Items that it has, among those that some run has found missing."""
 
 
 @dataclass
@@ -57,12 +59,17 @@ def gather_subjects(
         earlier = {item.id: item for item in store.catalog.dataset_items(name)}
         chosen = {p for p in dataset.places if dataset.items[p].image.name in sources}
         if is_run:
-            sources = _sources_met_before(dataset, list(earlier.values()), sources) | sources
+            set_apart = store.catalog.superseded_ids(name)
+            sources = _with_sources_met_before(dataset, earlier, set_apart, sources)
         current = dict(_stored(replace(dataset, name=name), sources, vocabulary, earlier))
         for place in sorted(chosen):
             item = current[place]
             subject = Subject(item.source, dataset.items[place].image)
             found.subjects.setdefault(item.source, subject).items.append(item)
+        if not is_run and any(_is_outdated(current[place], earlier) for place in chosen):
+            found.notes.append(
+                "Its reference has changed. The study takes that up in the next run."
+            )
         if is_run:
             update = _update(store, dataset, name, renamed, earlier, current, chosen)
             found.updates.append(update)
@@ -125,21 +132,40 @@ def _are_votes(item: Item, has_votes: bool) -> bool:
     return has_votes and len(item.references) == VQA_ANSWERS if item.votes is None else item.votes
 
 
-def _sources_met_before(
-    dataset: Dataset, earlier: list[StoredItem], identified: dict[str, str]
+def _with_sources_met_before(
+    dataset: Dataset, earlier: dict[str, StoredItem], set_apart: set[str], sources: dict[str, str]
 ) -> dict[str, str]:
-    """The images that this run leaves out and that the study may have items about."""
-    by_image = {item.image: item.source for item in earlier}
-    by_name = {item.name: item.source for item in earlier if item.name}
-    sources = dict(identified)
-    for item in dataset.items if earlier else ():
-        before = by_image.get(item.image.name) or by_name.get(item.name)
-        if before and item.image.name not in sources:
+    """Adds the images that this run leaves out, if the study may have items about them."""
+    by_image = {item.image: item.source for item in earlier.values()}
+    by_name = {item.name: item.source for item in earlier.values() if item.name}
+    sources = dict(sources)
+
+    def identify(item: Item, if_unreadable: str | None) -> None:
+        if item.image.name not in sources:
             try:
                 sources[item.image.name] = source_hash(item.image.read())
-            except ImageError:  # Its row is still there, so its answers still count.
-                sources[item.image.name] = before
+            except ImageError:
+                if if_unreadable:  # Its row is still there, so its answers still count.
+                    sources[item.image.name] = if_unreadable
+
+    for item in dataset.items if earlier else ():
+        if before := by_image.get(item.image.name) or by_name.get(item.name):
+            identify(item, before)
+    # An image that was not found by its name may have been moved.
+    found = set(sources.values())
+    sought = {
+        (item.question, item.task)
+        for key, item in earlier.items()
+        if item.source not in found and key not in set_apart and _belongs(item, dataset)
+    }
+    for item in dataset.items if sought else ():
+        if (item.question, item.task) in sought:
+            identify(item, None)
     return sources
+
+
+def _is_outdated(item: StoredItem, earlier: dict[str, StoredItem]) -> bool:
+    return earlier.get(item.id, item).references != item.references
 
 
 def _update(
@@ -157,15 +183,16 @@ def _update(
         # A list made in Python may be only a part, so an item goes only if another replaces it.
         replaced = {item.source for item in current.values() if item.id not in earlier}
         replaced |= {earlier[key].source for key in set_apart & ids}
-        gone = [key for key in gone if earlier[key].source in replaced]
+        gone = [key for key in gone if earlier[key].source in replaced or key in set_apart]
     others = [item for place, item in current.items() if place not in chosen]
     return DatasetUpdate(
         name=name,
         new_display_name=dataset.name if renamed else None,
         location=location_from(store.path, dataset),
         changed=[item for item in others if earlier.get(item.id, item) != item],
-        superseded=[key for key in gone if key not in set_apart],
-        returned=sorted(set_apart & ids),
+        missing=gone,
+        newly_missing=len(set(gone) - set_apart),
+        present=sorted(store.catalog.once_superseded_ids() & ids),
     )
 
 
@@ -186,9 +213,9 @@ def _update_notes(
 ) -> Iterator[str]:
     if update.new_display_name:
         yield f"{dataset.name} has the items of {update.name}, and takes its place and its answers."
-    if update.superseded:
+    if update.newly_missing:
         yield (
-            f"{dataset.name} no longer has {counted(len(update.superseded), 'item')} of the "
+            f"{dataset.name} no longer has {counted(update.newly_missing, 'item')} of the "
             "study's. Their answers leave the figures; `--where is:superseded` finds them."
         )
     ids = {item.id for item in current.values()}

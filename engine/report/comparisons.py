@@ -20,6 +20,7 @@ from askance.engine.metrics.bootstrap import (
 from askance.engine.metrics.calibration import brier, ece, overconfidence
 from askance.engine.metrics.ranking import auroc
 from askance.engine.report.grades import (
+    corrected_alike,
     outcomes_of,
     share_correct,
     too_many_truncated,
@@ -78,18 +79,19 @@ def compare(
     for key, first, second, one, other in pair_up(table, tried(rows), field, by, confidence):
         both = one.attempted & other.attempted
         waiting, kept = waiting_and_usable(one, other, graded_only)
+        sides = corrected_alike([one[kept], other[kept]])
         clusters = Clusters.of(one.image[kept])
         has_confidence = ~np.isnan(one.confidence(first.source) + other.confidence(second.source))
         before, after = (
             _figures(
-                side[kept],
+                side,
                 clusters,
-                side.confidence(source)[kept],
+                side.confidence(source),
                 has_confidence[kept],
                 bins,
                 truncated_share(both, ~both),
             )
-            for side, source in ((one, first.source), (other, second.source))
+            for side, source in zip(sides, (first.source, second.source), strict=True)
         )
         found.append(
             Comparison(

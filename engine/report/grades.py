@@ -1,5 +1,6 @@
 """Which of a group's grades its figures may rest on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
@@ -58,3 +59,11 @@ def is_corrected(rows: Rows) -> bool:
     checked = len(np.unique(rows.image[rows.check_weight > 0]))
     eligible = ~np.isnan(rows.judge_correct[rows.judged])
     return bool(len(eligible) and eligible.all() and checked >= MIN_CHECKED_IMAGES)
+
+
+def corrected_alike(parts: Sequence[Rows]) -> list[Rows]:
+    """For figures that stand side by side: a judge is corrected in all of them, or in none."""
+    attempts = [rows[rows.attempted] for rows in parts if rows.judged.any()]
+    if all(is_corrected(rows) for rows in attempts if rows.judged.any()):
+        return list(parts)
+    return [replace(rows, judge_correct=np.full(len(rows), np.nan)) for rows in parts]

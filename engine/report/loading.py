@@ -55,7 +55,7 @@ def load_table(store: Store, selection: Selection) -> Table:
         setup=setup_codes,
         judged=judged,
         judge_correct=judge_correct,
-        check_weight=check_weight * (column["graded_by"] == codes["graded_by"]["person"]),
+        check_weight=check_weight,
         confidences=np.column_stack([column[name] for name in _CONFIDENCES]),
         truth=np.array(truths, dtype=float)[item],
         exact_matching=is_exact[item],
@@ -85,7 +85,7 @@ def _read_columns(store: Store, selection: Selection) -> tuple[dict[str, Any], C
     codes: Codebook = {name: {} for name in _CODED}
     codes["outcome"] = {name: code for code, name in enumerate(OUTCOMES)}
     codes["verdict"] = {name: code for code, name in enumerate(VERDICTS)}
-    codes["graded_by"] = {"judge": 0, "person": 1}
+    codes["graded_by"] = {"judge": 0}
     names = (*_CODED, *_WHOLE, *_CONFIDENCES, *_REAL)
     parts: dict[str, list[Any]] = {name: [_array(name, (), codes)] for name in names}
     scan = store.answers.columns(names, selection.where)
@@ -163,8 +163,8 @@ def _graded_cases(store: Store, selection: Selection, ids: Codes) -> dict[str, l
 
 def _spot_checks(store: Store, cases: dict[str, list[int]], count: int) -> tuple[Floats, Floats]:
     judge_correct, weights = np.full(count, np.nan), np.zeros(count)
-    for case, chance, drawn, verdict in store.grades.spot_checks():
-        if verdict and case in cases:
+    for case, checked, chance, verdict in store.grades.spot_checks():
+        if verdict and chance and case in cases:
             judge_correct[cases[case]] = verdict == "correct"
-            weights[cases[case]] = drawn / chance
+            weights[cases[case]] = checked / chance
     return judge_correct, weights

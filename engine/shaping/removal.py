@@ -51,7 +51,7 @@ def plan_removal(store: Store, chosen: Chosen, *, forever: bool) -> Removal:
     if not ids:
         already = " that is not removed already" if store.search.ids(where) else ""
         raise AskanceError(f"No answer{already} matches.")
-    shared = removal.in_other_runs(ids, query.runs)
+    shared = removal.in_other_runs(ids, query.runs, forever=forever)
     leaving = [each for each in ids if each not in shared]
     labels = model_labels(store)
     models = {labels[name]: count for name, count in removal.models_of(leaving).items()}

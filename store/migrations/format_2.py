@@ -16,6 +16,12 @@ CREATE TABLE run_answers (
     PRIMARY KEY (answer_id, run_id)
 ) WITHOUT ROWID;
 CREATE INDEX run_answers_by_run ON run_answers (run_id, removed);
+CREATE TABLE item_changes (
+    item_id TEXT NOT NULL REFERENCES items (id) ON DELETE CASCADE,
+    run_id INTEGER NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    superseded INTEGER NOT NULL,
+    PRIMARY KEY (item_id, run_id)
+) WITHOUT ROWID;
 CREATE TABLE datasets (
     name TEXT PRIMARY KEY,
     location TEXT,
@@ -30,7 +36,7 @@ CREATE TABLE display_names (
 );
 CREATE TABLE spot_checks (
     case_key TEXT PRIMARY KEY,
-    chance REAL NOT NULL,
+    stratum TEXT NOT NULL,
     drawn INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE TABLE versions (
@@ -41,7 +47,6 @@ CREATE TABLE versions (
 ALTER TABLE items ADD COLUMN origin TEXT NOT NULL DEFAULT 'dataset';
 ALTER TABLE items ADD COLUMN votes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE items ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE items ADD COLUMN superseded_by TEXT;
 ALTER TABLE items ADD COLUMN columns TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE answers ADD COLUMN status TEXT NOT NULL DEFAULT 'counted';
 ALTER TABLE answers ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
