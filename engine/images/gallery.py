@@ -5,7 +5,7 @@ from functools import lru_cache
 from askance.engine.errors import AskanceError, ImageError
 from askance.engine.images.conditions import CORRUPTIONS
 from askance.engine.images.corruption import corrupt, library_versions
-from askance.engine.images.picture import Picture
+from askance.engine.images.picture import Picture, marked_srgb
 from askance.engine.images.reading import ImageSource, decode_picture, source_hash
 from askance.store.catalog import Catalog
 from askance.store.records import Condition, Rendition
@@ -23,7 +23,8 @@ class Gallery:
         data = image.read()
         if verify and source_hash(data) != source:
             raise ImageError(f"{image.name}: changed while the run was going. Run again.")
-        self._catalog.add_image(source, size, decode_picture(data, image.name, size).to_png())
+        png = decode_picture(data, image.name, size).to_png()
+        self._catalog.add_image(source, size, marked_srgb(png))
 
     def for_model(self, source: str, size: int, condition: Condition) -> Picture:
         """The pixels to ask about, which must be the ones that earlier answers were about."""

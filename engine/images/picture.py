@@ -11,6 +11,18 @@ from PIL import Image
 
 from askance.engine.images.opencv import load_opencv
 
+_SRGB_CHUNK = b"\x00\x00\x00\x01sRGB\x00\xae\xce\x1c\xe9"
+_PNG_HEADER_BYTES = 33
+
+
+def marked_srgb(png: bytes) -> bytes:
+    """For a study file. Format 1 ignored colour profiles, and its images lack this mark."""
+    return png[:_PNG_HEADER_BYTES] + _SRGB_CHUNK + png[_PNG_HEADER_BYTES:]
+
+
+def is_marked_srgb(png: bytes) -> bool:
+    return png.startswith(_SRGB_CHUNK, _PNG_HEADER_BYTES)
+
 
 class Picture:
     """Upright 8-bit RGB with no metadata. Each encoding is made once, when first wanted."""

@@ -1,4 +1,4 @@
-"""Turns an image file into a picture: upright, 8-bit RGB and shrunk."""
+"""Turns an image file into a picture: upright, 8-bit sRGB and shrunk."""
 
 import hashlib
 import io
@@ -10,9 +10,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+import pi_heif
+from PIL import Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from askance.engine.errors import ImageError
+from askance.engine.images import colour
 from askance.engine.images.picture import Picture
 from askance.engine.text import storable
 
@@ -20,18 +22,18 @@ MIN_SIDE = 32  # The corruptions' own limit.
 MAX_MEGAPIXELS = 120
 MAX_MEGABYTES = 200
 
-_TWELVE_BITS = 2**12 / 2**16
-_FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
-# HEIC cannot be read. It is listed so that a folder's HEIC photos are named, not passed over.
+_STRIP_PIXELS = 4_000_000
+_FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF"]
 SUFFIXES = frozenset(
     (
         *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".ppm"),
-        *(".pgm", ".avif", ".heic", ".heif"),
+        *(".pgm", ".avif", ".heic", ".heif", ".hif"),
     )
 )
 
 # The limit above is checked before any decoding, so Pillow's lower warning is only noise.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+pi_heif.register_heif_opener()
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +44,8 @@ class ImageSource:
     read: Callable[[], bytes]
 
     @classmethod
-    def from_path(cls, path: Path, name: str | None = None) -> "ImageSource":
-        return cls(storable(name or path.name), partial(read_file, path))
+    def from_path(cls, path: str | Path, name: str | None = None) -> "ImageSource":
+        return cls(storable(name or Path(path).name), partial(read_file, Path(path)))
 
     @classmethod
     def from_pil(cls, image: Image.Image, name: str) -> "ImageSource":
@@ -53,14 +55,23 @@ class ImageSource:
         return cls(storable(name), saved.getvalue)
 
 
+@dataclass(frozen=True, slots=True)
+class Header:
+    size: tuple[int, int]
+    is_deep: bool
+    """Whether a value has more than 8 bits."""
+    has_other_profile: bool
+    """Whether its colour profile is not sRGB."""
+
+
 def source_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def check_header(data: bytes, name: str, size: int) -> tuple[int, int]:
-    """Refuse what can be refused without decoding. Returns the width and the height."""
+def check_header(data: bytes, name: str, size: int) -> Header:
+    """Refuse what can be refused without decoding."""
     with _opened(data, name, size) as image:
-        return image.size
+        return Header(image.size, colour.is_deep(image), bool(colour.srgb_transform(image)))
 
 
 def read_picture(source: ImageSource, size: int) -> Picture:
@@ -72,10 +83,16 @@ def decode_picture(data: bytes, name: str, size: int) -> Picture:
         width, height = _shrunk(image.size, size)
         # A JPEG decodes much faster at a fraction of its size; twice the target keeps the detail.
         image.draft(None, (2 * width, 2 * height))
-        upright = _to_rgb(ImageOps.exif_transpose(image))
-        if (upright.width > upright.height) != (width > height):
+        is_deep, transform = colour.is_deep(image), colour.srgb_transform(image)
+        ImageOps.exif_transpose(image, in_place=True)
+        if is_deep:
+            colour.check_depth(_strips(image))
+        if (image.width > image.height) != (width > height):
             width, height = height, width
-        return Picture(np.asarray(upright.resize((width, height), Image.Resampling.LANCZOS)))
+        shrunk = _resized(image, width, height)
+        if transform:
+            shrunk = transform.apply(shrunk.convert(transform.input_mode))
+        return Picture(np.asarray(shrunk))
 
 
 def read_file(path: Path) -> bytes:
@@ -90,7 +107,7 @@ def read_file(path: Path) -> bytes:
 
 
 @contextmanager
-def _opened(data: bytes, name: str, size: int) -> Iterator[Image.Image]:
+def _opened(data: bytes, name: str, size: int) -> Iterator[ImageFile.ImageFile]:
     too_large = ImageError(f"{name}: more than {MAX_MEGAPIXELS} megapixels. Shrink it.")
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
@@ -103,12 +120,15 @@ def _opened(data: bytes, name: str, size: int) -> Iterator[Image.Image]:
                     f"{name}: too small at {width}×{height} px{shrunk}. "
                     f"Each side needs at least {MIN_SIDE} px."
                 )
+            colour.check_gamut(image)
             yield image
     except Image.DecompressionBombError as error:
         raise too_large from error
+    except MemoryError as error:
+        raise ImageError(f"{name}: there is not enough memory to decode it. Shrink it.") from error
     except UnidentifiedImageError as error:
         raise ImageError(f"{name}: not a readable image. Save it as PNG or JPEG.") from error
-    except (OSError, SyntaxError, ValueError, EOFError, ImageCms.PyCMSError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
         raise ImageError(f"{name}: cannot be decoded ({error}). Replace the file.") from error
 
 
@@ -117,21 +137,20 @@ def _shrunk(shape: tuple[int, int], size: int) -> tuple[int, int]:
     return round(shape[0] * scale), round(shape[1] * scale)
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        # Pillow's own conversion clips deep images to white instead of scaling them.
-        white = 1.0 if image.mode == "F" else 65535.0
-        levels = np.asarray(image, dtype=np.float32) / white
-        if not (levels.min() >= 0 and levels.max() <= 1):
-            raise ValueError(f"its values are not between 0 and {white:g}")
-        if white > 1 and 0 < levels.max() < _TWELVE_BITS:
-            raise ValueError("it uses at most 12 of its 16 bits, and would be nearly black")
-        image = Image.fromarray(np.rint(levels * 255).astype(np.uint8))
-    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        inks = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        screen = ImageCms.createProfile("sRGB")
-        image = ImageCms.profileToProfile(image, inks, screen, outputMode="RGB") or image
-    if image.has_transparency_data:
-        paper = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(paper, image.convert("RGBA"))
-    return image.convert("RGB")
+def _resized(image: Image.Image, width: int, height: int) -> Image.Image:
+    """In strips, so that a huge image is in memory only once.
+
+    Pillow resizes the rows and then the columns, so these are the pixels of a single resize.
+    """
+    narrowed, top = Image.new("RGB", (width, image.height)), 0
+    for strip in _strips(image):
+        rows = colour.to_rgb(strip).resize((width, strip.height), Image.Resampling.LANCZOS)
+        narrowed.paste(rows, (0, top))
+        top += strip.height
+    return narrowed.resize((width, height), Image.Resampling.LANCZOS)
+
+
+def _strips(image: Image.Image) -> Iterator[Image.Image]:
+    rows = max(1, _STRIP_PIXELS // image.width)
+    for top in range(0, image.height, rows):
+        yield image.crop((0, top, image.width, min(top + rows, image.height)))
