@@ -10,14 +10,16 @@ READER_VERSION = 2
 """Raise it when a change to the reader or the rules should reach stored answers."""
 
 
-def open_store(path: Path, *, create: bool) -> Store:
-    store = Store(path, create=create)
+def open_store(path: Path, *, create: bool, read_only: bool = False) -> Store:
+    """A read-only study is left as it is, and only a temporary copy of it is upgraded."""
+    store = Store(path, create=create, read_only=read_only)
     try:
         if store.answers.reader_version() < READER_VERSION:
             _read_again(store)
     except BaseException:
         store.close()
         raise
+    store.finish_opening()
     return store
 
 
@@ -29,6 +31,8 @@ def _read_again(store: Store) -> None:
             from askance.engine.grading.rereading import reread_study
 
             log, name = logging.getLogger("askance"), one_line(store.path.name)
+            if store.read_only:
+                name = f"a temporary copy of {name}"
             log.warning(f"Upgrading {name}: reading {store.answers.count():,} replies again.")
             log.warning(f"{counted(reread_study(store), 'answer')} now read differently.")
         store.answers.set_reader_version(READER_VERSION)

@@ -1,17 +1,21 @@
 """Opens a study file safely, and shares it between threads and processes."""
 
+import os
+import shutil
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlite_utils import Database
 
 from askance.store import migrations
 from askance.store.errors import StoreError
+from askance.store.snapshot import copy_study, is_read_only
 
 BUSY_SECONDS = 60
 _CACHE_MEGABYTES = 200
@@ -28,25 +32,50 @@ _CURES = {
 
 
 class Connection:
-    def __init__(self, path: Path, *, create: bool) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, create: bool, read_only: bool = False) -> None:
+        """A study that must not or cannot be written is read from a temporary copy.
+
+        The copy can be upgraded, and takes writes until `finish_opening`.
+        """
+        self.path = self.file = path
         if not create and not path.exists():
             raise StoreError(f"{path} does not exist. Start with `askance run`, or pass --db.")
         self._lock = threading.RLock()
-        with self._explained():
+        self.read_only = read_only or is_read_only(path)
+        self._refuses_writes = False
+        with self._explained(), ExitStack() as opened:
+            if self.read_only:
+                scratch = opened.enter_context(TemporaryDirectory(prefix="askance-"))
+                self.file = Path(scratch, "copy.db")
+                copy_study(path, self.file)
+            else:
+                self._unprotect_log()
             self._refuse_unless_ours()
-            self._db = self._connect("rwc")
+            self._db = opened.enter_context(closing(self._connect("rwc")))
             # Keys are hashes, so writes land all over their indexes. The default cache is 2 MB.
             self._db.execute(f"PRAGMA cache_size = -{_CACHE_MEGABYTES * 1000}")
             self._bring_up_to_date()
+            self._opened = opened.pop_all()
+
+    def finish_opening(self) -> None:
+        """From here on a copy refuses writes, which would be lost with it."""
+        self._refuses_writes = self.read_only
+
+    def check_writable(self) -> None:
+        if self._refuses_writes:
+            raise StoreError(
+                f"{self.path} is read-only, or its folder is. "
+                "Make both writable, or work on a copy."
+            )
 
     def close(self) -> None:
         with self._lock:
-            self._db.close()
+            self._opened.close()
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[Database]:
         """One transaction. A durable one survives a power cut; any survives a killed process."""
+        self.check_writable()
         with self._lock, self._explained():
             if self._db.conn.in_transaction:
                 yield self._db
@@ -87,6 +116,7 @@ class Connection:
 
     def compact(self) -> None:
         """Rewrite the file, so that deleted rows leave nothing behind in it or in its log."""
+        self.check_writable()
         with self._lock, self._explained():
             self._db.execute("VACUUM")
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -98,7 +128,7 @@ class Connection:
 
     def _connect(self, mode: str) -> Database:
         connection = sqlite3.connect(
-            f"{self.path.resolve().as_uri()}?mode={mode}",
+            f"{self.file.resolve().as_uri()}?mode={mode}",
             uri=True,
             timeout=BUSY_SECONDS,
             check_same_thread=False,
@@ -109,11 +139,19 @@ class Connection:
         connection.execute("PRAGMA foreign_keys = ON")
         return Database(connection, execute_plugins=False)
 
+    def _unprotect_log(self) -> None:
+        """A program that read the study while it was read-only leaves a read-only log behind."""
+        for ending in ("-wal", "-shm"):
+            log = Path(f"{self.path.resolve()}{ending}")
+            if log.exists() and not os.access(log, os.W_OK):
+                with suppress(OSError):  # Another user's, which SQLite then reports.
+                    shutil.copymode(self.path, log)
+
     def _refuse_unless_ours(self) -> None:
-        if not self.path.exists():
+        if not self.file.exists():
             return
         # A writer would fold a waiting log into the file; a reader would leave an empty log behind.
-        has_log = Path(f"{self.path.resolve()}-wal").exists()
+        has_log = Path(f"{self.file.resolve()}-wal").exists()
         with closing(self._connect("ro" if has_log else "rw")) as db:
             owner, version, tables = db.execute(
                 """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)

@@ -20,9 +20,10 @@ from askance.store.search import Search
 class Store:
     """Safe to share between threads. Several processes may open the same file."""
 
-    def __init__(self, path: Path, *, create: bool = True) -> None:
+    def __init__(self, path: Path, *, create: bool = True, read_only: bool = False) -> None:
         self.path = path
-        self._connection = Connection(path, create=create)
+        self._connection = Connection(path, create=create, read_only=read_only)
+        self.read_only = self._connection.read_only
         self.catalog = Catalog(self._connection)
         self.grades = Grades(self._connection)
         self.jobs = Jobs(self._connection)
@@ -33,11 +34,18 @@ class Store:
         self.names = Names(self._connection)
         self.answers = Answers(self._connection, self.catalog, self.grades, self.runs)
 
+    def finish_opening(self) -> None:
+        """Call it after any upgrade. From then on a read-only study refuses writes."""
+        self._connection.finish_opening()
+
+    def check_writable(self) -> None:
+        self._connection.check_writable()
+
     def claims(self) -> Claims:
         return Claims(self._connection)
 
-    def merging(self, other: Path) -> AbstractContextManager[Merging]:
-        return Merging.of(self._connection, other)
+    def merging(self, other: "Store") -> AbstractContextManager[Merging]:
+        return Merging.of(self._connection, other._connection.file)
 
     def transaction(self) -> AbstractContextManager[object]:
         """Makes the writes inside it land together or not at all."""

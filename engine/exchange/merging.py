@@ -6,7 +6,7 @@ from pathlib import Path
 
 from askance.engine.errors import AskanceError
 from askance.engine.grading.rules import case_of
-from askance.engine.images.picture import Picture
+from askance.engine.images.picture import Picture, is_marked_srgb
 from askance.engine.opening import open_store
 from askance.store.file import Store
 from askance.store.merging import Merging
@@ -34,12 +34,16 @@ class Disagreement:
 
 
 def merge_study(store: Store, path: Path) -> Merged:
-    """All of it or nothing."""
+    """All of it or nothing. The other file is only read."""
     if not path.is_file():
         raise AskanceError(f"{path} is not a study file. Name the .db files to merge.")
     if path.samefile(store.path):
         raise AskanceError(f"{path} is the study that is merged into. Name another with --db.")
-    with closing(open_store(path, create=False)) as other, store.merging(path) as merging:
+    store.check_writable()
+    with (
+        closing(open_store(path, create=False, read_only=True)) as other,
+        store.merging(other) as merging,
+    ):
         _check_pixels(merging, path)
         store.answers.check_room(new := merging.new_answers(), path)
         unlike = merging.unlike_replies(), merging.unlike_items()
@@ -65,6 +69,12 @@ def _check_pixels(merging: Merging, path: Path) -> None:
     cure = "The two must not be mixed, so nothing was merged. Use the same library versions."
     for pair in merging.unlike_images():
         if len({Picture.from_png(png).digest for png in pair}) > 1:
+            if len(set(map(is_marked_srgb, pair))) > 1:
+                raise AskanceError(
+                    f"{path} and this study showed models one image in different colours: one of "
+                    "them stored it before askance converted colour profiles. Nothing was merged. "
+                    "Report the two apart, or run the older one's design into the newer study."
+                )
             raise AskanceError(f"{path} decoded the same image to other pixels. {cure}")
     if unlike := merging.unlike_rendition():
         corruption, severity, libraries = unlike
