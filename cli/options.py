@@ -68,6 +68,14 @@ Data = Annotated[
     str | None, Option(metavar="DIR", help="A benchmark's official files, instead of a download.")
 ]
 Images = Annotated[str | None, Option(metavar="DIR", help="Where a benchmark's images are.")]
+Column = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ROLE=NAME",
+        help="Say which column holds what, as in question=Frage. ignore=NAME leaves one out.",
+    ),
+]
+Split = Annotated[str | None, Option(help="One split of a folder that holds several.")]
 Draws = Annotated[str | None, Option(metavar="N", help="The probe's draws, whatever --steps is.")]
 Passes = Annotated[str | None, Option(metavar="N", help="Dropout's passes, whatever --steps is.")]
 Limit = Annotated[int | None, Option(help="A seeded subset of this many items.")]

@@ -1,20 +1,23 @@
-"""Reads rows from CSV, TSV, JSON and JSON Lines, as people and spreadsheets save them."""
+"""Reads rows from CSV, TSV, JSON, JSON Lines and workbooks, as people and programs save them."""
 
 import csv
 import json
-import re
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 from askance.engine.errors import AskanceError
+from askance.engine.table_header import column_name, find_header
+from askance.engine.text import some_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl", ".ndjson")
+TEXT_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl", ".ndjson")
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_JSON_MEGABYTES = 1000
 MAX_ROWS = 2_000_000
 MAX_LINE_MEGABYTES = 300  # A line may hold the largest image in base64.
@@ -40,48 +43,63 @@ class Record:
     def first(self, names: Iterable[str]) -> Any:
         """The first of these fields that is not blank, or None."""
         for name in names:
-            value = self.fields.get(name)
-            if value is not None and value != [] and (not isinstance(value, str) or value.strip()):
-                return value
+            if name in self.fields and not is_blank(self.fields[name]):
+                return self.fields[name]
         return None
 
     def text(self, *names: str) -> str:
-        value = None if self.fields.keys().isdisjoint(names) else self.first(names)
-        return "" if value is None else str(value).strip()
+        for name in names:
+            value = self.fields.get(name)
+            if value is not None and value != [] and (text := str(value).strip()):
+                return text
+        return ""
 
 
-@lru_cache(maxsize=1024)
-def column_name(written: str) -> str:
-    return re.sub(r"[\s-]+", "_", written.strip().lower())
+def is_blank(value: object) -> bool:
+    return value is None or value == [] or (isinstance(value, str) and not value.strip())
 
 
 def record_of(place: str, row: object) -> Record:
     if not isinstance(row, dict):
         raise AskanceError(f"{place} is not an object with named fields.")
-    return Record(place, {column_name(name): value for name, value in row.items()})
+    fields = {column_name(name): value for name, value in row.items()}
+    if len(fields) < len(row):
+        # Of names that differ only in case the last is read. The rest stay, to be reported.
+        last = {column_name(name): name for name in row}
+        fields |= {f"{column_name(n)}_({n})": row[n] for n in row if n not in last.values()}
+    return Record(place, fields)
 
 
-def read_records(path: Path, wanted: Collection[str], most_rows: int = 0) -> Iterator[Record]:
-    """In a table, the header is the first row that names a `wanted` column.
+def read_records(
+    path: Path, wanted: Collection[str], notes: list[str], most_rows: int = 0
+) -> Iterator[Record]:
+    """In a table, the header is the row that names the most `wanted` columns.
 
+    Rows and sheets that are passed over are named in `notes`.
     `most_rows` is for a reader that keeps no rows, and so can take more than `MAX_ROWS`.
     """
     suffix, most_rows = path.suffix.lower(), most_rows or MAX_ROWS
-    if suffix not in SUFFIXES:
+    if suffix in SHEET_SUFFIXES:
+        return _workbook(path, wanted, notes)
+    if suffix not in TEXT_SUFFIXES:
         raise AskanceError(
-            "this kind of file cannot be read. Save it as CSV (UTF-8) or JSON Lines."
+            "this kind of file cannot be read. Save it as CSV (UTF-8), .xlsx or JSON Lines."
         )
     if suffix == ".json":
         document = read_json(path)
         is_one_line = isinstance(document, dict) and bool(document.keys() & set(wanted))
         return json_records([document] if is_one_line else document)
     _check_lines(path, most_rows)
-    return _table(path, wanted) if suffix in TABLE_SUFFIXES else _json_lines(path)
+    return _table(path, wanted, notes) if suffix in TABLE_SUFFIXES else _json_lines(path)
 
 
 def check_rows(count: int) -> None:
     if count > MAX_ROWS:
         raise AskanceError(f"its {count:,} rows pass the limit of {MAX_ROWS:,}. Use a part of it.")
+
+
+def fits_json(path: Path, rows: int) -> bool:
+    return rows <= MAX_ROWS and path.stat().st_size <= MAX_JSON_MEGABYTES * 1e6
 
 
 def bounded(name: str, text: str) -> str:
@@ -144,12 +162,15 @@ def _text(path: Path) -> Iterator[TextIO]:
 def _check_lines(path: Path, most: int) -> None:
     """On the bytes, since parsing as far as a limit would take minutes."""
     feeds = returns = length = 0
+    is_counted = False
     with _text(path) as file:
         while chunk := file.buffer.read(_BYTES_AT_ONCE):
             feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
             # A table's header is no row.
-            if max(feeds, returns) > most + 1:
-                raise AskanceError(f"it passes the limit of {most:,} lines. Split it.")
+            if max(feeds, returns) > most + 1 and not is_counted:
+                if _lines_outside_quotes(path) > most + 1:
+                    raise AskanceError(f"it passes the limit of {most:,} lines. Split it.")
+                is_counted = True
             last_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
             length = length + len(chunk) if last_end < 0 else len(chunk) - last_end
             if length > MAX_LINE_MEGABYTES * 1e6:
@@ -157,6 +178,19 @@ def _check_lines(path: Path, most: int) -> None:
                     f"line {max(feeds, returns) + 1} passes the limit of {MAX_LINE_MEGABYTES} MB. "
                     "Write each row on a line of its own."
                 )
+
+
+def _lines_outside_quotes(path: Path) -> float:
+    """A table's quoted cell may span lines. Infinite if the quotes do not tell."""
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        return math.inf
+    feeds = returns = quotes = 0
+    with _text(path) as file:
+        while chunk := file.buffer.read(_BYTES_AT_ONCE):
+            outside = b"".join(chunk.split(b'"')[quotes % 2 :: 2])
+            feeds, returns = feeds + outside.count(b"\n"), returns + outside.count(b"\r")
+            quotes += chunk.count(b'"')
+    return math.inf if quotes % 2 else max(feeds, returns)
 
 
 def _json_lines(path: Path) -> Iterator[Record]:
@@ -187,28 +221,31 @@ def _cells(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
-def _table(path: Path, wanted: Collection[str]) -> Iterator[Record]:
+def _table(path: Path, wanted: Collection[str], notes: list[str]) -> Iterator[Record]:
     with _text(path) as file:
         top = list(islice(_Lines(file), _HEADER_WITHIN))
-    above, separator, names = _find_header(top, wanted)
+    splits = {
+        each: [next(csv.reader([line], delimiter=each, skipinitialspace=True), []) for line in top]
+        for each in _SEPARATORS
+    }
+    separator, header = find_header(splits, wanted)
+    notes += header.notes(splits[separator], "line")
+    width = len(header.names)
     with _text(path) as file:
         lines = _Lines(file)
-        rows = _cells(islice(lines, above, None), separator)
-        place = f"line {above + 1}"
+        rows = _cells(islice(lines, header.above, None), separator)
+        place = f"line {header.above + 1}"
         try:
             next(rows)
             offset, place = lines.offset, f"line {lines.number + 1}"
             for cells in rows:
-                if any(cell.strip() for cell in cells[len(names) :]):
+                if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                     raise AskanceError(
                         f"{place} has more cells than the header. Quote text with a {separator!r}."
                     )
-                if (
-                    any(cell.strip(" \t\r\n`") for cell in cells)
-                    and list(map(column_name, cells[:2])) != names[:2]
-                ):
-                    again = partial(_row_at, path, offset, separator, names)
-                    yield Record(place, dict(zip(names, cells, strict=False)), again)
+                if header.is_data(cells, place):
+                    again = partial(_row_at, path, offset, separator, header.names)
+                    yield Record(place, dict(zip(header.names, cells, strict=False)), again)
                 offset, place = lines.offset, f"line {lines.number + 1}"
         except csv.Error as error:
             raise AskanceError(f"{place} has a stray or unclosed quote ({error}).") from error
@@ -220,19 +257,14 @@ def _row_at(path: Path, offset: int, separator: str, names: list[str]) -> dict[s
         return dict(zip(names, next(_cells(file, separator), []), strict=False))
 
 
-def _find_header(top: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]]:
-    """The row and separator that name the most wanted columns, and the row's names."""
-    best: tuple[int, str, list[str]] = (0, ",", [])
-    most = 0
-    for above, line in enumerate(top):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [column_name(cell) if len(cell) < 200 else "" for cell in cells]
-            if (found := len(set(names) & set(wanted))) > most:
-                best, most = (above, separator, names), found
-    if not most:
-        raise AskanceError(f"no header row names a column such as {', '.join(list(wanted)[:3])}.")
-    for name in wanted:
-        if best[2].count(name) > 1:
-            raise AskanceError(f"two columns are called {name!r}. Rename one.")
-    return best
+def _workbook(path: Path, wanted: Collection[str], notes: list[str]) -> Iterator[Record]:
+    from askance.engine.spreadsheets import read_sheets
+
+    sheets = read_sheets(path)
+    sheet, header = find_header({name: sheets[name][:_HEADER_WITHIN] for name in sheets}, wanted)
+    if others := [repr(name) for name in sheets if name != sheet]:
+        notes.append(f"only the sheet {sheet!r} is read, and not {some_of(others)}.")
+    notes += header.notes(sheets[sheet], "row")
+    for number, cells in enumerate(sheets[sheet], 1):
+        if number > header.above + 1 and header.is_data(cells, place := f"row {number}"):
+            yield Record(place, dict(zip(header.names, cells, strict=False)))

@@ -162,7 +162,7 @@ def test_a_count_that_cannot_be_read_does_not_pass_for_unanswerable(tmp_path, co
 
 
 def test_references_are_read_as_their_task_needs(tmp_path):
-    rows = ['"1,200",count', "unknown,count", "FALSE,yesno", "Y,yesno", "1,open"]
+    rows = ['"1,200",count', "unknown,count", "FALSE,yesno", "Y,ＹＥＳ/no.", "1,open"]
     lines = ["image,question,Correct answer,task", *(f"a.jpg,Well?,{row}" for row in rows)]
     (tmp_path / "set.csv").write_text("\n".join(lines))
     references = [item.references for item in open_dataset("set.csv").items]

@@ -28,6 +28,8 @@ def run(
     synonyms: options.Synonyms = None,
     data: options.Data = None,
     images: options.Images = None,
+    split: options.Split = None,
+    column: options.Column = None,
     model: Annotated[
         str | None, Option(help="PROVIDER/NAME.  [default: hf/HuggingFaceTB/SmolVLM-500M-Instruct]")
     ] = None,
@@ -154,6 +156,8 @@ def run(
             "synonyms": synonyms,
             "data": data,
             "images": images,
+            "split": split,
+            "columns": column,
         },
         masking={
             "steps": steps,

@@ -19,17 +19,26 @@ def score(
     split: Annotated[
         str | None, Option(help="POPE's split, if neither the rows nor the file's name say.")
     ] = None,
+    column: options.Column = None,
     json: options.Json = False,
 ) -> None:
     """Score someone's result file, with no study. Official files download on first use."""
-    from askance.cli.output import print_json
+    from askance.cli.output import print_json, tell
     from askance.cli.publishing import print_sheets
+    from askance.engine.design.options import column_choices
     from askance.engine.display.scored_file import file_json, file_sheets
     from askance.engine.hallucination.results import score_file
 
     scores = score_file(
-        benchmark.lower(), file, synonyms=synonyms, data=data, split=split and split.lower()
+        benchmark.lower(),
+        file,
+        synonyms=synonyms,
+        data=data,
+        split=split and split.lower(),
+        columns=column_choices(column),
     )
+    for note in scores.notes:
+        tell(f"{file}: {note}")
     if json:
         print_json(file_json(scores))
     else:

@@ -51,11 +51,12 @@ def _is_pope_file(path: Path) -> bool:
 
 
 def _pope(files: list[Path], images: Path) -> Dataset:
-    splits = {str(pope.split_of(file.name)): pope.read_questions(file) for file in files}
+    notes: list[str] = []
+    splits = {str(pope.split_of(file.name)): pope.read_questions(file, notes) for file in files}
     if len(splits) < len(files):
         raise AskanceError(f"{files[0].parent} has two files for one split of POPE. Name one file.")
     name = "pope" if len(splits) > 1 else f"pope-{next(iter(splits))}"
-    return Dataset(name, pope.pope_items(splits, images), by_image=True)
+    return Dataset(name, pope.pope_items(splits, images), by_image=True, notes=notes)
 
 
 def _instances(path: Path, wanted: str | None) -> Path | None:

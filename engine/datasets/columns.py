@@ -2,13 +2,15 @@
 
 import ast
 import json
+import os
 import re
-import string
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from askance.engine.column_hints import task_word
+from askance.engine.datasets import choices
 from askance.engine.datasets.dataset import Item
 from askance.engine.design.options import TASKS
 from askance.engine.errors import AskanceError, unknown
@@ -37,7 +39,14 @@ REFERENCES = (
     "multiple_choice_answer",
 )
 NAME = ("question_id", "id", "index", "item")
-KNOWN = ("image", "question", "answer", *IMAGE, *QUESTION, *REFERENCES, *NAME, "task", "objects")
+ROLES = {
+    "image": IMAGE,
+    "question": QUESTION,
+    "answers": REFERENCES,
+    "id": NAME,
+    "options": (choices.CHOSEN_OPTIONS,),
+    **{name: (name,) for name in ("task", "objects", "votes", "hint", *choices.LETTERS)},
+}
 
 _YES_OR_NO = dict.fromkeys(["true", "y", "1"], "yes") | dict.fromkeys(["false", "n", "0"], "no")
 # The second paper's prompt (Seo et al., 2025).
@@ -53,13 +62,32 @@ def item_of(record: Record, image: ImageSource) -> Item:
         return Item(
             image, question or CAPTION_QUESTION, "caption", references, record.text(*NAME), labels
         )
-    if options := _options(record):
+    if options := choices.listed_options(written_list(record.first([choices.CHOSEN_OPTIONS]))):
+        references = tuple(choices.letter_of(each, options) for each in references)
+    if options := options or choices.lettered_options(record):
+        references = tuple(each for each in references if each != "nan")
         lines = [f"{letter}. {text}" for letter, text in options.items()]
-        question = "\n".join(filter(None, [record.text("hint"), question, *lines]))
+        question = "\n".join(filter(None, [choices.cell_text(record, "hint"), question, *lines]))
         for letter in set(references) & options.keys():
             references += (options[letter], f"{letter}. {options[letter]}")
     task = task_of(record, references)
-    return Item(image, question, task, fitted(references, task), record.text(*NAME))
+    name, votes = record.text(*NAME), flag(record, "votes")
+    return Item(image, question, task, fitted(references, task), name, votes=votes)
+
+
+def flag(record: Record, name: str) -> bool | None:
+    """None if the cell is empty."""
+    if not (written := record.text(name).lower()):
+        return None
+    if (said := yes_or_no_word(written)) is None:
+        raise AskanceError(
+            f"`{name}` is {written[:40]!r}. Write true or false, or pass --column ignore={name}."
+        )
+    return said == "yes"
+
+
+def yes_or_no_word(written: str) -> str | None:
+    return written if written in ("yes", "no") else _YES_OR_NO.get(written.removesuffix(".0"))
 
 
 def fitted(references: tuple[str, ...], task: Task) -> tuple[str, ...]:
@@ -84,18 +112,18 @@ def clean_text(text: str) -> str:
 
 
 def task_of(record: Record, references: tuple[str, ...]) -> Task:
-    written = record.text("task").lower().replace("/", "").replace("-", "").replace("_", "")
+    written = task_word(record.text("task"))
     if not written:
         return "yesno" if is_yes_or_no(references) else "open"
     if written not in TASKS:
-        raise unknown("task", record.text("task"), TASKS)
+        mistake = unknown("task", record.text("task"), TASKS)
+        raise AskanceError(f"{mistake} If the column means something else: --column ignore=task.")
     return TASKS[TASKS.index(written)]
 
 
 def references_of(value: Any) -> tuple[str, ...]:
     """From a list, a list written out in a cell, or alternatives parted by |."""
-    if isinstance(value, str):
-        value = _written_list(value.strip())
+    value = written_list(value)
     values = value if isinstance(value, list) else [value]
     return tuple(filter(None, map(_reference, values)))
 
@@ -106,13 +134,30 @@ def file_image(name: str, folder: Path) -> ImageSource:
     name = storable(name.replace("\\", "/"))
 
     def read() -> bytes:
-        beside, inside = folder / name, folder / "images" / name
-        return read_file(inside if not beside.exists() and inside.exists() else beside)
+        places = (_existing(home, name) for home in (folder, folder / "images"))
+        return read_file(next(filter(None, places), folder / name))
 
     return ImageSource(name, read)
 
 
-def _written_list(cell: str) -> Any:
+def _existing(folder: Path, name: str) -> Path | None:
+    """macOS writes an accent in a file's name as a character of its own, and editors do not."""
+    if os.path.exists(folder / name):  # noqa: PTH110 (Path.exists fails on an overlong name.)
+        return folder / name
+    for part in Path(name).parts:
+        forms = [part, unicodedata.normalize("NFC", part), unicodedata.normalize("NFD", part)]
+        found = next(filter(os.path.exists, (folder / form for form in forms)), None)
+        if found is None:
+            return None
+        folder = found
+    return folder
+
+
+def written_list(cell: Any) -> Any:
+    """The list that a cell of text spells out. Any other value is left as it is."""
+    if not isinstance(cell, str):
+        return cell
+    cell = cell.strip()
     if cell.startswith("[") and cell.endswith("]"):
         for parse in (json.loads, ast.literal_eval):  # VLMEvalKit writes Python's lists.
             with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
@@ -126,11 +171,3 @@ def _reference(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None or value != value else clean_text(bounded("reference", str(value)))
-
-
-def _options(record: Record) -> dict[str, str]:
-    """VLMEvalKit's multiple-choice columns."""
-    if "a" not in record.fields or "b" not in record.fields:
-        return {}
-    texts = {letter.upper(): record.text(letter) for letter in string.ascii_lowercase[:10]}
-    return {letter: text for letter, text in texts.items() if text}

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import get_args
 
+from askance.engine.design.options import TASKS
+from askance.engine.errors import AskanceError, unknown
 from askance.engine.images.reading import ImageSource
 from askance.store.records import FinalRule, Labels, Task, Vocabulary, fingerprint
 
@@ -23,6 +26,18 @@ class Item:
     By default ten references are votes if, in some item of the data set, they repeat each other.
     """
 
+    def __post_init__(self) -> None:
+        if self.task not in TASKS:
+            raise unknown("task", str(self.task), TASKS)
+        if not isinstance(self.image, ImageSource):
+            raise AskanceError("Make an item's image with ImageSource.from_path or from_pil.")
+        if not isinstance(self.question, str):
+            raise AskanceError(f"An item's question is text, and not {self.question!r}.")
+        # A bare string would be read letter by letter.
+        given: object = self.references
+        references = [given] if isinstance(given, str | int | float) else self.references or ()
+        object.__setattr__(self, "references", tuple(map(str, references)))
+
 
 @dataclass(frozen=True, slots=True)
 class Dataset:
@@ -40,6 +55,14 @@ class Dataset:
     """Whether its one question was given by the user, in place of the set's own."""
     location: str | None = None
     """The absolute path that it was read from."""
+    notes: Sequence[str] = ()
+    """Names the columns, rows and files that are not used."""
+    refusal: str | None = None
+    """Why its figures would mislead, so that no study should begin to run it as it is."""
+
+    def __post_init__(self) -> None:
+        if self.final_rule not in (None, *get_args(FinalRule)):
+            raise unknown("final rule", str(self.final_rule), get_args(FinalRule))
 
     @property
     def places(self) -> Sequence[int]:

@@ -11,11 +11,12 @@ from typing import Any
 import pyarrow
 from pyarrow.parquet import ParquetFile
 
-from askance.engine.datasets.columns import IMAGE, KNOWN, file_image, item_of
-from askance.engine.datasets.dataset import Item
+from askance.engine.column_map import ColumnMap
+from askance.engine.datasets.columns import file_image
 from askance.engine.errors import AskanceError, ImageError
 from askance.engine.images.reading import ImageSource
-from askance.engine.records_file import check_rows, column_name, naming, record_of
+from askance.engine.records_file import Record, check_rows, naming, record_of
+from askance.engine.table_header import column_name
 
 MAX_ROW_GROUP_MEGABYTES = 4000
 
@@ -37,39 +38,33 @@ def check_size(shards: list[Path]) -> None:
         check_rows(rows)
 
 
-def parquet_items(path: Path) -> list[Item]:
+def parquet_records(path: Path, columns: ColumnMap) -> Iterator[Record]:
+    """Only the text is read. An embedded image stays on disk, and its cell is its source."""
     with _opened(path) as file:
-        columns = {column_name(field.name): field for field in file.schema_arrow}
-        image = next((columns[name] for name in IMAGE if name in columns), None)
+        fields = {column_name(field.name): field for field in file.schema_arrow}
+        image = next((name for name in columns.names_for("image") if name in fields), None)
         if image is None:
-            raise AskanceError("it has no `image` column.")
-        embedded = not pyarrow.types.is_string(image.type) and not pyarrow.types.is_large_string(
-            image.type
-        )
-        wanted = [
-            field.name
-            for name, field in columns.items()
-            if name in KNOWN or len(name) == 1 or name == "hint"
-        ]
-        # Only the text is read here. The images stay on disk until they are asked about.
-        rows = file.read(
-            [name for name in wanted if name != image.name or not embedded]
-        ).to_pylist()
+            raise AskanceError("it has no `image` column. Name it with --column image=NAME.")
+        embedded = {name for name, field in fields.items() if _has_bytes(field.type)}
+        wanted = [name for name in fields if columns.is_read(name) and name not in embedded]
+        columns.add_unread(name for name in fields if name not in (*wanted, image))
+        rows = file.read([fields[name].name for name in wanted]).to_pylist()
         sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-    starts, items = [0, *accumulate(sizes)], []
+    starts = [0, *accumulate(sizes)]
     for number in range(starts[-1]):
         record = record_of(f"row {number + 1}", rows[number] if rows else {})
-        with naming(record.place):
-            if embedded:
-                group = bisect_right(starts, number) - 1
-                name = f"{path.name}#{number + 1}"
-                source = ImageSource(
-                    name, partial(_cell, path, image.name, group, number - starts[group], name)
-                )
-            else:
-                source = file_image(record.text(*IMAGE), path.parent)
-            items.append(item_of(record, source))
-    return items
+        if image in embedded:
+            group = bisect_right(starts, number) - 1
+            name = f"{path.name}#{number + 1}"
+            read = partial(_cell, path, fields[image].name, group, number - starts[group], name)
+            record.fields[image] = ImageSource(name, read)
+        yield record
+
+
+def _has_bytes(kind: Any) -> bool:
+    if pyarrow.types.is_struct(kind):
+        return any(field.name in ("bytes", "path") for field in kind)
+    return "binary" in str(kind)
 
 
 @contextmanager
@@ -86,6 +81,8 @@ def _cell(path: Path, column: str, group: int, row: int, name: str) -> bytes:
         cell = _row_group(path, path.stat().st_mtime_ns, column, group)[row].as_py()
     except (pyarrow.ArrowException, OSError) as error:
         raise ImageError(f"{name}: cannot be read ({error}).") from error
+    if isinstance(cell, list) and len(cell) == 1:
+        cell = cell[0]
     if isinstance(cell, dict):
         if not cell.get("bytes") and cell.get("path"):
             return file_image(cell["path"], path.parent).read()

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import permutations
 from pathlib import Path
 
+from askance.engine.column_map import ColumnMap, quoted
 from askance.engine.datasets.coco import CocoImage
 from askance.engine.datasets.columns import file_image
 from askance.engine.datasets.dataset import Item
@@ -17,6 +18,7 @@ from askance.store.records import fingerprint
 
 SPLITS = ("random", "popular", "adversarial")
 OBJECTS_ASKED = 3
+_ROLES = {"text": ("text", "question")} | {n: (n,) for n in ("label", "image", "question_id")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +46,12 @@ def yes_or_no(record: Record) -> str:
     return "yes" if label in ("yes", "1") else "no"
 
 
-def read_questions(path: Path) -> list[PopeQuestion]:
-    questions = []
+def read_questions(path: Path, notes: list[str]) -> list[PopeQuestion]:
+    """Columns that are not used are named in `notes`."""
+    questions, columns = [], ColumnMap(_ROLES)
     with naming(path):
-        for number, row in enumerate(read_records(path, ("text", "label", "image")), 1):
+        rows = columns.mapped(read_records(path, columns.wanted, notes))
+        for number, row in enumerate(rows, 1):
             key = row.text("question_id")
             text = row.text("text", "question")
             questions.append(
@@ -55,6 +59,8 @@ def read_questions(path: Path) -> list[PopeQuestion]:
                     int(key) if key.isdecimal() else number, row.text("image"), text, yes_or_no(row)
                 )
             )
+    if unused := columns.unused():
+        notes.append(f"in {path.name}, nothing is read from {quoted(unused)}.")
     return questions
 
 

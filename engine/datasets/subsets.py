@@ -1,5 +1,6 @@
 """Picks listed items from a data set."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,14 +17,14 @@ def listed_items(dataset: Dataset, ids: Sequence[str]) -> Dataset:
     by_name, by_image = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
     for place, item in enumerate(dataset.items):
         by_name[item.name].append(place)
-        for name in _image_names(item.image.name):
+        for name in _image_names(_composed(item.image.name)):
             by_image[name].append(place)
 
     def find(wanted: str) -> list[int]:
-        if places := by_name.get(wanted) or by_image.get(wanted):
+        if places := by_name.get(wanted) or by_image.get(_composed(wanted)):
             return places
         image, _, question = wanted.partition(":")
-        about = by_image.get(image.strip(), [])
+        about = by_image.get(_composed(image.strip()), [])
         return [
             p for p in about if normal_form(dataset.items[p].question) == normal_form(question)
         ][:1]
@@ -33,6 +34,10 @@ def listed_items(dataset: Dataset, ids: Sequence[str]) -> Dataset:
         shown = "; ".join(missing[:5]) + (" …" if len(missing) > 5 else "")
         raise AskanceError(f"{dataset.name} lacks {len(missing)} of the listed ids: {shown}")
     return replace(dataset, chosen=sorted({place for places in found.values() for place in places}))
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
 
 
 def _image_names(name: str) -> set[str]:

@@ -166,10 +166,13 @@ def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def read_design(path: Path) -> Design:
+def read_design(path: str | Path) -> Design:
     """Read a study's TOML file. Its paths are taken from where the file lies."""
+    path = Path(path)
     try:
-        design = checked(Design, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        if not (text := path.read_text(encoding="utf-8-sig")).strip():
+            raise AskanceError("it is empty. `askance example` lists designs to start from.")
+        design = checked(Design, tomllib.loads(text))
     except OSError as error:
         raise AskanceError(f"{path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

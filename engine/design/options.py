@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
@@ -47,6 +48,23 @@ def listed(value: Any) -> list[Any]:
 
 def _as_ids(value: Any) -> list[str] | None:
     return None if value is None else [str(each).strip() for each in listed(value)]
+
+
+def column_choices(value: Any) -> tuple[str, ...]:
+    """Each as ROLE=NAME, from a table of roles, from a list, or from comma-separated text."""
+    if isinstance(value, Mapping):
+        value = [
+            f"{role}={name}"
+            for role, names in value.items()
+            for name in (names if isinstance(names, list | tuple) else [names])
+        ]
+    texts = value if isinstance(value, list | tuple) else [value] if value else []
+    # A column's name may have a comma of its own.
+    choices = [each for text in texts for each in re.split(r",(?=\s*[\w-]+\s*=)", str(text))]
+    for choice in choices:
+        if not all(part.strip() for part in choice.partition("=")):
+            raise AskanceError(f"Write the column {choice!r} as ROLE=NAME: question=Frage.")
+    return tuple(choices)
 
 
 def _has_question(template: str) -> str:
@@ -156,6 +174,8 @@ class DatasetChoice(Options):
     synonyms: str | None = None
     data: str | None = None
     images: str | None = None
+    split: str | None = None
+    columns: Annotated[tuple[str, ...], BeforeValidator(column_choices)] | None = None
 
 
 class Template(Options):

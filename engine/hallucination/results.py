@@ -16,15 +16,13 @@ from askance.engine.errors import AskanceError, unknown
 from askance.engine.hallucination.figures import Scores, overall_amber_score, score
 from askance.engine.hallucination.marking import Marked, Marker, Section, mark_yes_no
 from askance.engine.hallucination.official import official_file
+from askance.engine.hallucination.result_columns import ResultFile
 from askance.engine.hallucination.vocabulary import amber_vocabulary, chair_vocabulary
 from askance.engine.hallucination.yes_no import read_yes_no
 from askance.engine.metrics.bootstrap import Estimate
-from askance.engine.records_file import Record, bounded, naming, read_records
+from askance.engine.records_file import Record, bounded, naming
 from askance.engine.replies.reader import read_reply
 from askance.store.records import Labels
-
-_REPLY = ("caption", "answer", "ans", "response", "text")
-_COLUMNS = (*_REPLY, "image_id", "id", "question_id", "label")
 
 Seen = tuple[Marked, str]
 """A marked reply, and what names its image."""
@@ -34,6 +32,8 @@ Seen = tuple[Marked, str]
 class FileScores:
     sections: dict[Section, Scores]
     amber_score: Estimate | None = None
+    notes: Sequence[str] = ()
+    """Names the columns and rows that were not used."""
 
 
 def score_file(
@@ -43,19 +43,19 @@ def score_file(
     synonyms: Path | None = None,
     data: Path | None = None,
     split: str | None = None,
+    columns: Sequence[str] = (),
 ) -> FileScores:
     if benchmark not in ("chair", "pope", "amber"):
         raise unknown("benchmark", benchmark, ("chair", "pope", "amber"))
     with naming(path):
-        records = list(read_records(path, _COLUMNS))
-        if not records:
-            raise AskanceError("it has no rows.")
+        file = ResultFile(path, benchmark, columns)
         if benchmark == "pope":
-            seen = list(_pope(records, data, split or split_of(path.name)))
+            seen = list(_pope(file, data, split or split_of(path.name)))
+        elif benchmark == "chair":
+            file.check_captions()
+            seen = list(_chair(file.records, synonyms, data))
         else:
-            seen = list(
-                _chair(records, synonyms, data) if benchmark == "chair" else _amber(records, data)
-            )
+            seen = list(_amber(file, data))
     by_section = defaultdict[Section, list[Seen]](list)
     for each in seen:
         by_section[each[0].sections[0]].append(each)
@@ -74,6 +74,7 @@ def score_file(
             for section, found in by_section.items()
         },
         overall,
+        file.notes,
     )
 
 
@@ -82,14 +83,10 @@ def _images(seen: Sequence[Seen]) -> Any:
 
 
 def _reply(record: Record) -> str:
-    # In POPE's own files `text` is the question. Otherwise either field may be the reply.
-    if "answer" in record.fields and record.text("text") and "?" not in record.text("text"):
-        raise AskanceError(f"{record.place} has both `answer` and `text`. Keep only the reply.")
-    for name in _REPLY:
-        if name in record.fields:
-            with naming(record.place):
-                return bounded("reply", str(record.fields[name] or ""))
-    raise AskanceError(f"{record.place} has none of: {', '.join(_REPLY)}.")
+    if "text" not in record.fields:
+        raise AskanceError(f"{record.place} has no reply.")
+    with naming(record.place):
+        return bounded("reply", str(record.fields["text"] or ""))
 
 
 def _refuse_repeats(records: list[Record], field: str) -> None:
@@ -133,12 +130,13 @@ def _chair(records: list[Record], synonyms: Path | None, data: Path | None) -> I
         yield _caption(marker, labels | {"vocabulary": vocabulary.id}, references, record), image
 
 
-def _pope(records: list[Record], data: Path | None, named_split: str | None) -> Iterator[Seen]:
+def _pope(file: ResultFile, data: Path | None, named_split: str | None) -> Iterator[Seen]:
     by_split = defaultdict[str | None, list[Record]](list)
-    for record in records:
+    for record in file.records:
         by_split[
             record.text("split").lower() or split_of(record.text("category")) or named_split
         ].append(record)
+    labels_seen = []
     for split, rows in by_split.items():
         _refuse_repeats(rows, "question_id")
         if all(row.text("label") for row in rows):
@@ -151,6 +149,8 @@ def _pope(records: list[Record], data: Path | None, named_split: str | None) -> 
         for row, (label, image) in zip(rows, truths, strict=True):
             labels, text = {"benchmark": "pope", "splits": [(split or "all", 0)]}, _reply(row)
             yield mark_yes_no(labels, label, text, read_yes_no(text)), image
+            labels_seen.append(label)
+    file.check_not_truth(labels_seen)
 
 
 def _asked(rows: list[Record], data: Path | None, split: str | None) -> list[PopeQuestion]:
@@ -158,10 +158,11 @@ def _asked(rows: list[Record], data: Path | None, split: str | None) -> list[Pop
     if not (data and data.is_file()) and split not in SPLITS:
         raise AskanceError("its rows have no `label`. Give one split at a time, named by --split.")
     path = data if data and data.is_file() else official_file(f"coco_pope_{split}.json", data)
-    questions = read_questions(path)
+    questions = read_questions(path, [])
     by_id = {str(each.id): each for each in questions}
-    if all(row.text("question_id") in by_id for row in rows):
-        questions = [by_id[row.text("question_id")] for row in rows]
+    ids = [row.text("question_id").removesuffix(".0") for row in rows]  # pandas writes 7 as 7.0.
+    if all(key in by_id for key in ids):
+        questions = [by_id[key] for key in ids]
     elif len(rows) != len(questions):
         raise AskanceError(
             f"it has {len(rows):,} answers, and {path.name} has {len(questions):,} questions. "
@@ -176,7 +177,9 @@ def _asked(rows: list[Record], data: Path | None, split: str | None) -> list[Pop
     return questions
 
 
-def _amber(records: list[Record], data: Path | None) -> Iterator[Seen]:
+def _amber(file: ResultFile, data: Path | None) -> Iterator[Seen]:
+    records, labels_seen = file.records, []
+    file.check_captions()
     _refuse_repeats(records, "id")
     annotations, vocabulary = read_annotations(data), amber_vocabulary(data)
     marker = Marker(lambda _: vocabulary)
@@ -186,6 +189,8 @@ def _amber(records: list[Record], data: Path | None) -> Iterator[Seen]:
         # The annotations name no images, so each reply stands for itself.
         if references:
             text = _reply(record)
+            labels_seen.append(references[0])
             yield mark_yes_no(labels, references[0], text, read_yes_no(text)), record.place
         else:
             yield _caption(marker, labels, (), record), record.place
+    file.check_not_truth(labels_seen)

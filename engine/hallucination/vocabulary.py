@@ -49,6 +49,8 @@ def chair_vocabulary(synonyms: Path | None, data: Path | None) -> Vocabulary:
         if not classes:
             raise AskanceError("it lists no object. Write one on each line, with its synonyms.")
         for term in (term for line in classes for term in line if term != _NEVER_MATCHED):
+            if not term.isprintable():
+                raise AskanceError(f"{term!r} has a hidden character, and would never match.")
             if len(term.split()) > _LONGEST_TERM:
                 raise AskanceError(f"{term!r} has over two words. Part synonyms by commas.")
     return make_vocabulary(path.name, {"synonyms": classes})

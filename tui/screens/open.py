@@ -113,4 +113,6 @@ class OpenScreen(Modal[tuple[DatasetChoice, Dataset]]):
             problem.update(one_line(str(error)))
         else:
             if self.is_active:
+                for note in filter(None, [dataset.refusal, *dataset.notes]):
+                    self.app.notify(one_line(note), severity="warning", markup=False)
                 self.dismiss((choice, dataset))
