@@ -8,7 +8,8 @@ from askance.engine.datasets.dataset import Dataset, Item
 from askance.engine.errors import AskanceError, ImageError
 from askance.engine.grading.vqa_score import VQA_ANSWERS, look_like_votes
 from askance.engine.hallucination.marking import Marker
-from askance.engine.images.reading import ImageSource, check_header, source_hash
+from askance.engine.images.checking import check_images
+from askance.engine.images.reading import source_hash
 from askance.engine.monitor import Monitor
 from askance.engine.planning.dataset_names import location_from, stored_name
 from askance.engine.planning.trials import Subject
@@ -49,14 +50,21 @@ def gather_subjects(
     """Only a run looks at the rest of each data set, to see what has changed."""
     found, names = Gathered(), list[str]()
     for dataset in datasets:
-        found.notes += _checked_questions(dataset)
+        found.notes += [*dataset.notes, *_checked_questions(dataset)]
         vocabulary = _vocabulary(dataset)
         found.vocabularies += [vocabulary] if vocabulary else []
         images = {item.image.name: item.image for item in dataset.chosen_items}
-        sources = _identify(images, size, found, monitor)
+        checked = check_images(images, size, store.catalog, monitor)
+        found.skipped += checked.skipped
+        found.notes += checked.notes
+        sources = checked.sources
         name, renamed = stored_name(store, dataset, set(sources.values()), names)
         names.append(name)
         earlier = {item.id: item for item in store.catalog.dataset_items(name)}
+        # A study that already has the data set must be able to resume.
+        if dataset.refusal and is_run and not earlier:
+            raise AskanceError(" ".join([dataset.refusal, *dataset.notes]))
+        found.notes += [dataset.refusal] if dataset.refusal else []
         chosen = {p for p in dataset.places if dataset.items[p].image.name in sources}
         if is_run:
             set_apart = store.catalog.superseded_ids(name)
@@ -82,7 +90,10 @@ def gather_subjects(
 def _checked_questions(dataset: Dataset) -> Iterator[str]:
     for item in dataset.chosen_items:
         if not item.question:
-            raise AskanceError(f"{item.image.name} has no question. Add one, or give --question.")
+            cure = "Add one, or give --question or --column question=NAME."
+            raise AskanceError(
+                " ".join([f"{item.image.name} has no question.", cure, *dataset.notes])
+            )
     asked = [item for item in dataset.chosen_items if item.task != "caption"]
     if asked and not any(item.references for item in asked):
         yield f"{dataset.name} has no reference answers, so no rule can grade it."
@@ -240,27 +251,3 @@ def _vocabulary(dataset: Dataset) -> Vocabulary | None:
         if item.labels["benchmark"] == "chair":
             marker.truth(item.labels | {"vocabulary": vocabulary.id})
     return vocabulary
-
-
-def _identify(
-    images: dict[str, ImageSource], size: int, found: Gathered, monitor: Monitor
-) -> dict[str, str]:
-    sources, small = {}, []
-    for place, (name, image) in enumerate(images.items()):
-        monitor.report("Checking images", place / len(images))
-        try:
-            data = image.read()
-            long_side = max(check_header(data, name, size))
-        except ImageError as error:
-            found.skipped.append(str(error))
-            continue
-        sources[name] = source_hash(data)
-        if long_side < size / 2:
-            small.append(long_side)
-    if small:
-        found.notes.append(
-            f"{len(small):,} of {counted(len(sources), 'image')} are under half the working size "
-            f"of {size} px, down to {min(small)} px. They are not enlarged, and one severity "
-            "harms a small image more."
-        )
-    return sources
