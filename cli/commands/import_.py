@@ -9,8 +9,9 @@ from askance.cli import options
 
 
 def import_(
-    file: Annotated[Path, Argument(help="CSV, TSV, JSON or JSON Lines, in export's columns.")],
+    file: Annotated[Path, Argument(help="CSV, TSV, .xlsx, JSON or JSON Lines.")],
     db: options.Db = options.DEFAULT_DB,
+    column: options.Column = None,
 ) -> None:
     """Bring in answers made elsewhere. Only `question` and `text` are required."""
     from askance.cli.output import tell
@@ -21,7 +22,7 @@ def import_(
 
     monitor = Monitor()
     with Study(db) as study, watching(monitor):
-        imported = study.import_answers(file, monitor)
+        imported = study.import_answers(file, monitor, columns=column, tell=tell)
     graded = f", {imported.grades:,} of them newly graded" if imported.grades else ""
     print(f"{counted(imported.answers, 'new answer')}; {imported.known:,} already there{graded}.")
     if imported.disputed:

@@ -1,4 +1,4 @@
-"""One row for each answer, as CSV or JSON Lines."""
+"""One row for each answer, as CSV, TSV, JSON or JSON Lines."""
 
 import csv
 import json
@@ -8,12 +8,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
-from askance.engine.errors import unknown
+from askance.engine import records_file
+from askance.engine.errors import AskanceError, unknown
 from askance.engine.files import check_target, replacing
+from askance.engine.records_file import SHEET_SUFFIXES
 from askance.store.file import Store
 from askance.store.search import Where
 
-FORMATS = ("csv", "jsonl")
+FORMATS = ("csv", "jsonl", "tsv", "json")
+_BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl"}
+_OTHER_FORMATS = (
+    *SHEET_SUFFIXES,
+    *(".parquet", ".feather", ".arrow", ".db", ".sqlite", ".pkl", ".h5", ".rds", ".sav", ".dta"),
+    *(".html", ".xml", ".yaml", ".toml", ".md", ".tex", ".pdf", ".gz", ".zip", ".bz2", ".xz"),
+)
 COLUMNS = (
     *("dataset", "item", "image", "question", "task", "reference"),
     *("corruption", "severity", "seed", "model", "prompt", "mask", "decoder"),
@@ -44,34 +52,54 @@ def export_rows(store: Store, where: Where) -> Iterator[dict[str, Any]]:
         yield {name: row[name] for name in COLUMNS}
 
 
-def format_of(target: Path | None) -> str:
-    return "jsonl" if target and target.suffix.lower() == ".jsonl" else "csv"
-
-
 def write_export(store: Store, target: Path, format: str | None, where: Where) -> int:
     check_target(target, store.path)
-    format = format or format_of(target)
+    format = _format_for(target, format)
     # Without the byte-order mark Excel misreads UTF-8.
-    encoding = "utf-8-sig" if format == "csv" else "utf-8"
-    with replacing(target) as path, path.open("w", encoding=encoding, newline="") as file:
-        return write_rows(export_rows(store, where), file, format)
+    encoding = "utf-8-sig" if format in ("csv", "tsv") else "utf-8"
+    with replacing(target) as path:
+        with path.open("w", encoding=encoding, newline="") as file:
+            written = write_rows(export_rows(store, where), file, format)
+        if target.suffix.lower() == ".json" and not records_file.fits_json(path, written):
+            raise AskanceError(f"{target} would be too large to import. End its name in .jsonl.")
+    return written
 
 
 def write_rows(rows: Iterable[dict[str, Any]], file: TextIO, format: str) -> int:
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    # Quoted, so that a reply's leading space survives being read back.
-    table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    if format == "csv":
-        csv.writer(file).writerow(COLUMNS)
     written = 0
-    for row in rows:
-        if format == "csv":
-            table.writerow(map(_cell, row.values()))
-        else:
+    if format == "json":
+        file.write("[")
+        for written, row in enumerate(rows, 1):
+            file.write(("\n" if written == 1 else ",\n") + json.dumps(row))
+        file.write("\n]\n")
+    elif format == "jsonl":
+        for row in rows:
             file.write(json.dumps(row) + "\n")
-        written += 1
+            written += 1
+    else:
+        separator = "\t" if format == "tsv" else ","
+        csv.writer(file, delimiter=separator).writerow(COLUMNS)
+        # Quoted, so that a reply's leading space survives being read back.
+        table = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
+        for row in rows:
+            table.writerow(map(_cell, row.values()))
+            written += 1
     return written
+
+
+def _format_for(target: Path, asked: str | None) -> str:
+    """A file must hold what its name promises."""
+    suffix = target.suffix.lower()
+    named = _BY_SUFFIX.get(suffix)
+    if suffix in _OTHER_FORMATS or not (asked or named or suffix in ("", ".txt")):
+        endings = ", ".join(f".{name}" for name in FORMATS)
+        raise AskanceError(f"askance cannot export to {suffix}. End the name in one of {endings}.")
+    # JSON Lines are often named .json, and are read as such.
+    if asked in FORMATS and named and asked != named and (asked, named) != ("jsonl", "json"):
+        raise AskanceError(f"{target} would hold {asked}. End it in .{asked}, or drop --format.")
+    return asked or named or "csv"
 
 
 def unguarded(cell: str) -> str:

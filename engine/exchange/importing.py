@@ -1,19 +1,22 @@
 """Brings answers into a study. Importing a file again adds nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import get_args
 
+from askance.engine.column_hints import without_foreign_tasks
+from askance.engine.column_map import ColumnMap, unused_notes
 from askance.engine.datasets.columns import file_image
 from askance.engine.errors import AskanceError, ImageError
-from askance.engine.exchange.export import COLUMNS, unguarded
+from askance.engine.exchange.column_check import ColumnCheck
+from askance.engine.exchange.export import unguarded
 from askance.engine.exchange.import_run import ImportRun
-from askance.engine.exchange.rows import TEXT, ImportedRow, check_row, read_row
+from askance.engine.exchange.rows import ROLES, ImportedRow, check_row, read_row
 from askance.engine.grading.references import put_item
 from askance.engine.grading.rules import case_of
 from askance.engine.hallucination.answers import ruling_text
@@ -22,7 +25,7 @@ from askance.engine.images.reading import source_hash
 from askance.engine.monitor import Monitor
 from askance.engine.planning.keys import trial_key
 from askance.engine.records_file import TABLE_SUFFIXES, Record, naming, read_records
-from askance.engine.text import storable
+from askance.engine.text import one_line, storable
 from askance.store import answers
 from askance.store.file import Store
 from askance.store.records import (
@@ -37,10 +40,7 @@ from askance.store.records import (
 )
 
 _ROWS_IN_A_TRANSACTION = 10_000
-_WANTED = dict.fromkeys(["question", *TEXT, *COLUMNS])
 _RANKS = (None, *get_args(GraderKind))
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -52,32 +52,68 @@ class Imported:
     """Verdicts given to answers that the study already had."""
     disputed: int = 0
     """Rows whose verdict or reference differs from one that stands in the study."""
+    notes: list[str] = field(default_factory=list)
+    """Names the columns, rows and sheets that were not used."""
 
 
-def import_answers(path: Path, store: Store, gallery: Gallery, monitor: Monitor) -> Imported:
+def import_answers(
+    path: Path,
+    store: Store,
+    gallery: Gallery,
+    monitor: Monitor,
+    choices: Sequence[str],
+    tell: Callable[[str], object],
+) -> Imported:
+    """`tell` is given a note on whatever is not used, before anything is written."""
+    store.check_writable()
     # Read through once first, so that a bad row stops the import before anything is written.
     monitor.report("Checking rows")
-    total = sum(1 for _ in islice(_each(path, check_row), max(0, store.answers.room()) + 1))
-    store.answers.check_room(total, path)
-    if not total:
-        raise AskanceError(f"{path} has no rows.")
+    (total, notes), columns, task_notes = without_foreign_tasks(
+        ColumnMap(ROLES, choices), partial(_records, path, notes=[]), partial(_check, path, store)
+    )
     importer = _Importer(path, store, gallery)
-    rows = _each(path, partial(read_row, dataset=storable(path.stem)))
+    importer.counts.notes = [f"{path}: {note}" for note in (*notes, *task_notes)]
+    for note in importer.counts.notes:
+        tell(one_line(note))
+    read = partial(read_row, dataset=storable(path.stem))
+    rows = (_read(path, record, read) for record in _records(path, columns, []))
     while block := list(islice(rows, _ROWS_IN_A_TRANSACTION)):
         monitor.report("Importing", (importer.counts.answers + importer.counts.known) / total)
         importer.add_all(block)
     return importer.counts
 
 
-def _each(path: Path, read: Callable[[Record], T]) -> Iterator[T]:
+def _check(path: Path, store: Store, columns: ColumnMap) -> tuple[int, list[str]]:
+    """The number of rows, and notes on what is not used."""
+    total, notes, check = 0, list[str](), ColumnCheck(columns)
+    for record in islice(_records(path, columns, notes), max(0, store.answers.room()) + 1):
+        check.add(record, _read(path, record, check_row))
+        total += 1
+    store.answers.check_room(total, path)
+    if not total:
+        raise AskanceError(f"{path} has no rows.")
+    with naming(path):
+        check.refuse_doubts()
+    return total, notes + unused_notes(check.unused())
+
+
+def _records(path: Path, columns: ColumnMap, notes: list[str]) -> Iterator[Record]:
     guarded = path.suffix.lower() in TABLE_SUFFIXES
     with naming(path):
-        for record in read_records(path, _WANTED, answers.MAX_ANSWERS):
-            if guarded:
-                record = replace(record, fields={k: unguarded(v) for k, v in record.fields.items()})
-            with naming(record.place):
-                row = read(record)
-            yield row
+        for record in columns.mapped(
+            read_records(path, columns.wanted, notes, answers.MAX_ANSWERS)
+        ):
+            for name, cell in record.fields.items() if guarded else ():
+                if cell.startswith("'"):
+                    record.fields[name] = unguarded(cell)
+            yield record
+
+
+def _read(path: Path, record: Record, read: Callable[[Record], ImportedRow]) -> ImportedRow:
+    try:
+        return read(record)
+    except AskanceError as error:
+        raise AskanceError(f"{path}: {record.place}: {error}") from error
 
 
 class _Importer:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -10,20 +11,25 @@ from typing import Any, TypeVar, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from askance.engine.asking.imported import read_imported
+from askance.engine.column_map import quoted
 from askance.engine.datasets.columns import (
     IMAGE,
     REFERENCES,
     clean_text,
     fitted,
+    flag,
     references_of,
     task_of,
+    yes_or_no_word,
 )
 from askance.engine.design.design import DEFAULT_IMAGE_SIZE, MAX_IMAGE_SIZE
 from askance.engine.errors import AskanceError, unknown
+from askance.engine.exchange.export import COLUMNS
 from askance.engine.grading.vqa_score import look_like_votes
 from askance.engine.hallucination.marks import Ruling
 from askance.engine.planning.keys import setup_id, trial_key
-from askance.engine.records_file import Record, bounded, column_name
+from askance.engine.records_file import Record, bounded
+from askance.engine.table_header import column_name
 from askance.engine.text import storable
 from askance.store.records import (
     Condition,
@@ -48,7 +54,21 @@ from askance.store.records import (
 TEXT = ("text", "response", "reply")
 _REFERENCE = tuple(name for name in REFERENCES if name != "answer")  # That one is the model's.
 _SETUP = ("model", "prompt", "mask", "decoder", "image_size", "confidence_source", "settings")
+ROLES = {
+    "question": ("question",),
+    "text": TEXT,
+    "reference": _REFERENCE,
+    "image": IMAGE,
+    "item": ("item", "question_id"),
+}
+ROLES |= {name: (name,) for name in (*COLUMNS, "low", "high") if name not in ROLES}
+ONLY_IN_EXPORTS = ("answer", "soft_accuracy", "uncertainty", "status", "origin", "item_id", "trial")
+"""In any other file these are not read."""
 
+_MISSING = ("", "na", "n/a", "nan", "null", "none")
+_VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+_PLAIN_NUMBER = re.compile(r"(?![1-9]\d{0,2}\.\d{3}$)-?\d+(\.\d+)?(e[+-]?\d+)?")
+_HASH = re.compile("[0-9a-f]{32}")
 _RULINGS = TypeAdapter(list[tuple[int, Ruling | None]])
 _VOCABULARY = TypeAdapter(Vocabulary)
 
@@ -69,35 +89,45 @@ class ImportedRow:
     display_name: str
 
 
-def check_row(record: Record) -> None:
+def check_row(record: Record) -> ImportedRow:
     """Raise what `read_row` would. Any reply can be read, so that is left out."""
-    read_row(record, "", lambda *_: Reading("empty"))
+    return read_row(record, "", lambda *_: Reading("empty"))
 
 
 def read_row(record: Record, dataset: str, read_text: TextReader = read_imported) -> ImportedRow:
     question = clean_text(bounded("question", record.text("question")))
     written = [record.fields[name] for name in TEXT if name in record.fields]
     if not question or not written:
-        raise AskanceError(f"it has no `{'text' if question else 'question'}`. Each row needs one.")
-    text = "" if written[0] is None else storable(bounded("reply", str(written[0])))
-    bounded("follow-up", record.text("follow_up"))
+        role = "text" if question else "question"
+        if role in record.fields:
+            raise AskanceError(f"it has no `{role}`. Each row needs one.")
+        raise AskanceError(
+            f"it has no `{role}`, only {quoted(record.fields)}. Say which column holds it, "
+            f"with --column {role}=NAME."
+        )
+    reply = record.first(TEXT) if len(written) > 1 else written[0]
+    text = "" if reply is None else storable(str(reply))
     references = references_of(record.first(_REFERENCE))
     task = task_of(record, references)
     setup, condition = _setup(record), _condition(record)
     trial, item_id = record.text("trial"), record.text("item_id")
     exported = bool(trial) and trial == trial_key(item_id, condition, setup.id)
+    if not (exported and record.text("outcome")):  # An export's replies have been read already.
+        bounded("reply", text)
+        bounded("follow-up", record.text("follow_up"))
     if not exported:
         references = fitted(references, task)
         if record.text("answer") and not record.fields.keys() & set(_REFERENCE):
             raise AskanceError(
-                "`answer` may be the truth or the model's. Call it `reference`, or remove it."
+                "`answer` may be the truth or the model's. Call it `reference`, or pass "
+                "--column reference=answer or --column ignore=answer."
             )
     item = StoredItem(
         id=item_id if exported else "",
         dataset=record.text("dataset") or dataset,
         name=record.text("item", "question_id"),
         image=storable(record.text(*IMAGE)),
-        source=record.text("source"),
+        source=source_of(record),
         question=question,
         task=task,
         references=references,
@@ -131,7 +161,7 @@ def read_row(record: Record, dataset: str, read_text: TextReader = read_imported
     grader = Grader(kind, record.text("grader") or "imported")
     return ImportedRow(
         answer,
-        _word(record, "verdict", get_args(Verdict)),
+        _verdict(record),
         grader,
         record.text("note"),
         _shaped(record, "rulings", _RULINGS) or [],
@@ -141,9 +171,21 @@ def read_row(record: Record, dataset: str, read_text: TextReader = read_imported
     )
 
 
+def source_of(record: Record) -> str:
+    """The hash of the row's image. In other people's files the column names a corpus."""
+    source = record.text("source")
+    return source if source and _HASH.fullmatch(source) else ""
+
+
 def _votes(record: Record, references: tuple[str, ...]) -> bool:
-    written = _word(record, "votes", ("true", "false"))
-    return written == "true" if written else look_like_votes(references)
+    written = flag(record, "votes")
+    return look_like_votes(references) if written is None else written
+
+
+def _verdict(record: Record) -> Verdict | None:
+    if said := yes_or_no_word(record.text("verdict").lower()):
+        return "correct" if said == "yes" else "incorrect"
+    return _word(record, "verdict", _VERDICTS)
 
 
 def _reading(record: Record, read_text: Callable[[], Reading], exported: bool) -> Reading:
@@ -207,7 +249,7 @@ def _verbatim(record: Record, name: str) -> str | None:
 
 def _number(record: Record, name: str) -> float | None:
     written = record.text(name)
-    if written.lower() in ("", "na", "n/a", "nan", "null", "none"):
+    if written.lower() in _MISSING:
         return None
     try:
         # None of these columns reaches a thousand, so a comma is a decimal one.
@@ -268,10 +310,26 @@ def _shaped(record: Record, name: str, shape: TypeAdapter[Any]) -> Any:
 
 def _interval(record: Record) -> Interval | None:
     if (value := _json(record, "interval")) is None:
-        return None
+        return _bounds(record)
     match value:
         case [int() | float() as low, int() | float() as high] if (
             -math.inf < low <= high < math.inf
         ):
             return float(low), float(high)
     raise AskanceError(f"`interval` is {value!r}. Write [low, high].")
+
+
+def _bounds(record: Record) -> Interval | None:
+    """The interval in two columns, as the `results` view has it."""
+    written = record.text("low"), record.text("high")
+    if all(each.lower() in _MISSING for each in written):
+        return None
+    # A count may reach a thousand, so here 1,200 and 1.200 could each mean two things.
+    if all(_PLAIN_NUMBER.fullmatch(each) for each in written):
+        low, high = map(float, written)
+        if -math.inf < low <= high < math.inf:
+            return low, high
+    raise AskanceError(
+        f"`low` and `high` are {written[0]!r} and {written[1]!r}. "
+        "Write two plain numbers, as in 900 and 1200."
+    )

@@ -4,19 +4,18 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from textual.widget import Widget
-
 from askance.engine import AskanceError
 from askance.engine.files import check_target
 from askance.tui.background import in_background
 from askance.tui.base_app import complain
 from askance.tui.screens.prompt import PromptScreen
+from askance.tui.steps.step import Step
 
 
 async def ask_and_save(
-    widget: Widget, title: str, hint: str, suggestion: str, write: Callable[[Path], object]
+    step: Step, title: str, hint: str, suggestion: str, write: Callable[[Path], object]
 ) -> None:
-    app, warned = widget.app, set[Path]()
+    app, warned = step.app, set[Path]()
 
     async def save(target: Path) -> None:
         try:
@@ -28,7 +27,8 @@ async def ask_and_save(
 
     def accept(text: str) -> None:
         target = Path(os.path.expanduser(text.strip().strip("'\"")))  # noqa: PTH111
-        check_target(target)
+        suffix = ".toml" if suggestion.endswith(".toml") else None
+        check_target(target, step.study.path, suffix=suffix)
         if target.exists() and target not in warned:
             warned.add(target)
             raise AskanceError(f"{target} exists. Press enter again to replace it.")
