@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -105,6 +105,7 @@ class Study:
     def start(self, plan: Plan) -> Run:
         from askance.engine.running.run import Run
 
+        self._store.check_writable()
         return Run(plan, self._store, self._gallery)
 
     def run(self, design: Design, datasets: Sequence[Dataset] | None = None) -> Progress:
@@ -273,11 +274,11 @@ class Study:
 
         return export_rows(self._store, self.select(where).where)
 
-    def export(self, target: Path, format: str | None = None, where: str = "") -> int:
+    def export(self, target: str | Path, format: str | None = None, where: str = "") -> int:
         """Write the selected answers, by default in the format that the name suggests."""
         from askance.engine.exchange.export import write_export
 
-        return write_export(self._store, target, format, self.select(where).where)
+        return write_export(self._store, Path(target), format, self.select(where).where)
 
     def benchmark_files(self, benchmark: str, where: str = "") -> Iterator[tuple[str, str]]:
         """The name and text of each result file for that benchmark's own scorer."""
@@ -285,10 +286,24 @@ class Study:
 
         return benchmark_files(self._store, self.table(where), benchmark)
 
-    def import_answers(self, path: str | Path, monitor: Monitor | None = None) -> Imported:
+    def import_answers(
+        self,
+        path: str | Path,
+        monitor: Monitor | None = None,
+        *,
+        columns: Any = None,
+        tell: Callable[[str], object] | None = None,
+    ) -> Imported:
+        """`columns` says which column holds what, as in {"model": "model_name"}.
+
+        Notes on what is not used go to `tell`, or else to the log, before anything is written.
+        """
+        from askance.engine.design.options import column_choices
         from askance.engine.exchange.importing import import_answers
 
-        return import_answers(Path(path), self._store, self._gallery, monitor or Monitor())
+        choices, monitor = column_choices(columns), monitor or Monitor()
+        tell = tell or logging.getLogger("askance").warning
+        return import_answers(Path(path), self._store, self._gallery, monitor, choices, tell)
 
     def merge(self, path: str | Path) -> Merged:
         from askance.engine.exchange.merging import merge_study
