@@ -55,7 +55,7 @@ def report(
         if html:
             write_page(html, study, table, summary)
     if figures:
-        write_figures(figures, figure_format.lower(), table, summary)
+        write_figures(figures, figure_format.lower(), table, summary, db)
     if json:
         print_json(summary.to_json())
     elif not html and not figures:
