@@ -137,5 +137,5 @@ def absolute(origin: DatasetChoice) -> dict[str, Any]:
         name: str(Path(value).expanduser().resolve())
         if name in PATH_FIELDS and value != "demo"
         else value
-        for name, value in origin.model_dump(exclude_none=True).items()
+        for name, value in origin.model_dump(mode="json", exclude_none=True).items()
     }

@@ -23,6 +23,8 @@ def app(
     synonyms: options.Synonyms = None,
     data: options.Data = None,
     images: options.Images = None,
+    split: options.Split = None,
+    column: options.Column = None,
     base_url: options.BaseUrl = None,
     max_cost: options.MaxCost = None,
     graphics: options.Graphics = None,
@@ -44,7 +46,7 @@ def app(
         from askance.tui.opening import opening_choices
 
         official = {"benchmark": benchmark, "synonyms": synonyms, "data": data, "images": images}
-        dataset = {"path": path, **official}
+        dataset = {"path": path, "split": split, "columns": column, **official}
         # A mistake in the data set must not leave an empty study behind.
         study = closing.enter_context(Study(db)) if db.exists() else None
         choices = opening_choices(dataset, state, study)
