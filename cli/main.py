@@ -32,6 +32,7 @@ from askance.cli.commands import (
     runs,
     score,
 )
+from askance.cli.encoding import replace_unencodable
 
 cli = typer.Typer(
     help="Shows whether a vision-language model knows when it is wrong.\n\n"
@@ -89,6 +90,9 @@ def invoke(arguments: list[str]) -> int:
     except OSError as error:
         _complain(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.")
         return 1
+    except MemoryError:
+        _complain("Out of memory. Close other programs, or use a part of the data.")
+        return 1
     except Exception as error:
         from askance.engine import AskanceError
 
@@ -106,6 +110,7 @@ def main() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     # At Python's default, a fifth of the start-up goes on looking for garbage among the imports.
     gc.set_threshold(100_000)
+    replace_unencodable()
     code = invoke(sys.argv[1:])
     if "torch" in sys.modules or code == 130:
         # All is committed by now. A worker may still be inside torch, where it cannot be stopped.
