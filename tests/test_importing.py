@@ -49,7 +49,7 @@ def varied(study, script, tmp_path):
     return datasets
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.tsv", "out.json"])
 def test_an_export_imports_back_whole_and_only_once(askance, script, varied, name):
     before = exported(askance)
     askance("export", "-o", name)
