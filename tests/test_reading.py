@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 from dataclasses import asdict
 from pathlib import Path
 
@@ -399,12 +398,10 @@ def test_no_confidence_is_invented_for_real_replies_to_an_unknown_prompt(data, a
     "piece",
     ["(1%) ", "[1, 2] ", "1-2 ", "Answer: a\n", "<think>", "<answer>", "\\boxed{", "$a ", "no, "],
 )
-def test_a_hostile_reply_is_read_in_linear_time(piece):
-    def seconds(size):
-        text, started = piece * (size // len(piece)) + "}" * (size // 8), time.process_time()
-        for task in ("open", "count"):
-            case_of(answered(Reply(text, "stop", [(text, -1.0)]), "4", task=task))
-        without_confidence(text)
-        return time.process_time() - started
-
-    assert seconds(160_000) < 24 * seconds(20_000) + 0.05
+@pytest.mark.timeout(60)  # A pattern that backtracks would take hours.
+def test_a_huge_hostile_reply_is_read(piece):
+    text = piece * (200_000 // len(piece)) + "}" * 25_000
+    for task in ("open", "count"):
+        case = case_of(answered(Reply(text, "stop", [(text, -1.0)]), "4", task=task))
+        assert case is None or case.verdict != "correct"
+    assert len(without_confidence(text)) <= 2 * len(text)

@@ -262,3 +262,14 @@ def test_a_removed_data_set_lends_its_answers_to_a_new_one(askance, script, grou
     askance("remove", "dataset:wrong", "--yes")
     askance(*RUN, *write_set())
     assert groups() == {"set scripted/a": 8} and len(script.requests) == 8
+
+
+def test_an_export_of_a_renamed_data_set_still_saves_asking_again(askance, script):
+    dataset = write_set()
+    askance(*RUN, *dataset)
+    askance("rename", "set", "Pets")
+    askance("export", "-o", "out.csv")
+    askance("import", "out.csv", "--db", "copy.db")
+    askance(*RUN, *dataset, "--db", "copy.db")
+    assert askance("export").out == askance("export", "--db", "copy.db").out
+    assert len(script.requests) == 8

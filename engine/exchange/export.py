@@ -31,7 +31,7 @@ COLUMNS = (
     *("masked_fraction", "uncertainty", "mask_seconds"),
     *("error", "model_version", "cost", "seconds", "created"),
     *("final_rule", "confidence_source", "image_size", "settings", "source", "item_id", "trial"),
-    *("status", "origin", "votes", "display_name"),
+    *("status", "origin", "votes", "display_name", "stored_dataset"),
 )
 
 # A spreadsheet runs a cell that starts like this. A leading quote is guarded too, so it reverses.

@@ -213,6 +213,10 @@ class _Importer:
         store = self._store
         if not (item := store.catalog.item(answer.item.id)):
             store.catalog.put_item(answer.item)
+            if row.dataset_display_name != answer.item.dataset:
+                store.names.set_display_name(
+                    "dataset", answer.item.dataset, row.dataset_display_name
+                )
         elif item != answer.item:
             answer = replace(answer, item=item)
         if answer.setup.id not in self._setups:

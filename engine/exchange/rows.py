@@ -87,6 +87,8 @@ class ImportedRow:
     vocabulary: Vocabulary | None
     status: Status
     display_name: str
+    """The model's, if it has one."""
+    dataset_display_name: str
 
 
 def check_row(record: Record) -> ImportedRow:
@@ -124,7 +126,8 @@ def read_row(record: Record, dataset: str, read_text: TextReader = read_imported
             )
     item = StoredItem(
         id=item_id if exported else "",
-        dataset=record.text("dataset") or dataset,
+        # An item's id hashes the name that its data set was first stored under.
+        dataset=(exported and record.text("stored_dataset")) or record.text("dataset") or dataset,
         name=record.text("item", "question_id"),
         image=storable(record.text(*IMAGE)),
         source=source_of(record),
@@ -168,6 +171,7 @@ def read_row(record: Record, dataset: str, read_text: TextReader = read_imported
         _shaped(record, "vocabulary", _VOCABULARY),
         (exported and _word(record, "status", get_args(Status))) or "counted",
         record.text("display_name"),
+        record.text("dataset") or dataset,
     )
 
 

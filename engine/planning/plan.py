@@ -10,9 +10,9 @@ from askance.engine.design.design import Design
 from askance.engine.errors import AskanceError
 from askance.engine.models.interface import Model
 from askance.engine.planning.costs import Cost, trial_cost
+from askance.engine.planning.dataset_changes import DatasetUpdate
 from askance.engine.planning.keys import trial_key
 from askance.engine.planning.reuse import Twins, find_twins
-from askance.engine.planning.subjects import DatasetUpdate
 from askance.engine.planning.trials import Arm, Subject, Trial
 from askance.engine.text import counted
 from askance.store.file import Store

@@ -3,8 +3,8 @@
 from dataclasses import astuple
 
 from askance.engine.grading.references import put_item, regrade
+from askance.engine.planning.dataset_changes import DatasetUpdate
 from askance.engine.planning.plan import Plan
-from askance.engine.planning.subjects import DatasetUpdate
 from askance.store.file import Store
 from askance.store.records import Setup, fingerprint
 

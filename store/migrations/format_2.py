@@ -145,7 +145,7 @@ SELECT answers.id,
         WHERE answer_id = answers.id AND kind = 'ruling') AS rulings,
     masked_fraction, uncertainty, mask_seconds, error, model_version, cost, seconds, created,
     labels, final_rule, confidence_source, image_size, settings, source, item_id, trial,
-    status, votes, origin, setup_id, case_key,
+    status, votes, origin, dataset AS stored_dataset, setup_id, case_key,
     (SELECT display_name FROM display_names WHERE kind = 'model' AND name = model) AS display_name
 FROM answers
 JOIN items ON items.id = item_id
