@@ -11,7 +11,7 @@ from askance.store.records import Status
 
 ITEM_FIELDS = ("dataset", "image", "question", "task")
 SETUP_FIELDS = ("model", "prompt", "mask", "decoder")
-TEXT_FIELDS = (*ITEM_FIELDS, *SETUP_FIELDS, "corruption")
+TEXT_FIELDS = (*ITEM_FIELDS, *SETUP_FIELDS, "corruption", "model_version")
 STATUSES: tuple[Status, ...] = get_args(Status)
 REPLY_STATES = {
     "correct": "verdict = 'correct'",
@@ -69,6 +69,12 @@ class Query:
             term for term in self.terms if term.name in ("run", "live_run") and not term.negated
         )
         return [number for term in named for number in term.values]
+
+    @property
+    def states(self) -> set[str]:
+        """Those that it asks for, and not against."""
+        named = (term for term in self.terms if term.name == "is" and not term.negated)
+        return {state for term in named for state in term.values}
 
     @property
     def names_status(self) -> bool:
@@ -135,6 +141,8 @@ class Search:
                 return "answers.id IN (SELECT value FROM json_each(?))", [json.dumps(value)]
             case "severity" | "seed":
                 return f"{name} = ?", [value]
+            case "image_size":
+                return "setup_id IN (SELECT id FROM setups WHERE image_size = ?)", [value]
             case "confidence":
                 return f"round({_CONFIDENCE}, 12) BETWEEN ? AND ?", list(value)
             case "run":

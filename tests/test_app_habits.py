@@ -244,3 +244,10 @@ async def test_statistics_shows_explored_answers_only_on_request(study, script, 
         await pilot.press("x")
         await shows(pilot, "Explored answers, in no run")
         assert app.step.curves[0].severities == [1, 2, 4, 5]
+
+
+async def test_ask_says_so_when_the_latest_runs_data_set_is_gone(study, script, askance):
+    ran(askance, "--severity", "0")
+    Path("photos").rename("moved")
+    async with opened(study, opening_choices({"path": None}, {}, study), step="ask") as (_, pilot):
+        await shows(pilot, "data set was not found")

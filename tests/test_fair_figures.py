@@ -79,16 +79,19 @@ def test_rows_that_pool_other_corruptions_or_items_say_so(report, askance):
     assert json.loads(askance("report", "--json", "--where", "model:a").out)["uneven"] == []
 
 
-def test_each_version_behind_a_name_is_a_variant(report):
+def test_each_version_behind_a_name_is_a_variant(report, study):
     rows = blind(range(10), [0], model_version="v1") + blind(range(10, 20), [0], model_version="v2")
     groups = report([*rows, *blind([20], [0], outcome="failed")])["calibration"]
     assert [(g["variant"], g["accuracy"]) for g in groups] == [("version=v1", 1), ("version=v2", 0)]
+    assert len(study.search("model_version:v2")) == 10
 
 
 def test_only_equal_pixels_are_paired_and_each_input_size_is_stated(report, askance):
     small = blind(range(10), [3], model="b", image_size=64)
     assert report(blind(range(10), [3]) + small, "--compare", "model")["comparisons"] == []
     assert "same --image-size" in askance("report", "--compare", "model").err
+    assert "image_size=64 " in askance("report").out
+    assert "image_size=" not in askance("report", "--where", "image_size:64").out
     clip = blind(range(10), [3], model="c", settings={"input_size": 224})
     [pair] = report(clip, "--compare", "model")["comparisons"]
     assert (pair["first"]["input_size"], pair["second"]["input_size"]) == (640, 224)

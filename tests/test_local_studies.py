@@ -145,7 +145,7 @@ def test_a_pairing_that_cannot_work_is_refused_with_the_reason(
 def test_a_hosted_model_beside_a_local_one_answers_plainly(tiny, study, tmp_path, script):
     both = {"models": [tiny(models.llava).name, "scripted/a"], "prompts": "plain"}
     design = local_design(tiny(models.llava), decoders="greedy,vcd", masks="none,probe", **both)
-    plan = study.plan(design, [pets(tmp_path, 1)])
+    plan = study.plan(design.model_copy(update={"image_size": 64}), [pets(tmp_path, 1)])
     assert [load.trials for load in plan.workloads] == [4, 1]
     assert ["cannot be" in note for note in plan.notes] == [True, True]
 

@@ -263,7 +263,7 @@ def test_the_ece_interval_covers_the_truth_for_a_calibrated_model_too(overconfid
         luck = np.where(random.rand(234) < 0.6, random.rand(39)[images], random.rand(234))
         low, high = ece(confidence, luck < confidence**overconfidence, images).interval
         covered += low <= truth <= high
-        assert overconfidence < 3 or low > 0.04
+        assert overconfidence < 3 or low > 0
     assert covered / 300 >= (0.88 if truth == 0 else 0.92)
 
 

@@ -125,6 +125,7 @@ def test_its_open_job_is_collected_and_not_submitted_again(askance, vendors):
 def test_two_upgraded_copies_merge_into_the_same_study(askance):
     shutil.copy("study.sqlite", "copy.db")
     assert "0 new answers, 0 grades, 0 remarks" in askance("merge", "copy.db").out
+    assert len(json.loads(askance("runs", "--json").out)) == 1
     askance("merge", "copy.db", "--db", "joined.db")
     assert askance("export").out == askance("export", "--db", "joined.db").out
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from askance.engine import Study, open_dataset
+from askance.engine import AskanceError, Study, open_dataset
 from askance.engine.monitor import Monitor
 from tests.support.scripted import design, pets, write_images
 from tests.support.vendors import MODELS, error
@@ -93,7 +93,8 @@ def test_a_subset_or_a_missing_file_supersedes_nothing(askance, groups):
 
 def test_a_corrected_reference_reaches_items_outside_the_limit(askance, study):
     askance(*RUN, *write_set())
-    askance(*RUN, *write_set(reference="no"), "--limit", "1")
+    result = askance(*RUN, *write_set(reference="no"), "--limit", "1")
+    assert "4 items will be graded again" in result.err
     assert {row["verdict"] for row in study.rows()} == {"incorrect"}
 
 
@@ -167,8 +168,13 @@ def test_two_models_never_share_a_short_label(study, tmp_path):
     models = ["scripted/run1/last", "scripted/run2/last", "scripted/best"]
     study.run(design(severities=0, models=models), [pets(tmp_path, 1)])
     assert list(map(study.model_label, models)) == ["run1/last", "run2/last", "best"]
-    study.rename("run1/last", "best")
-    assert list(map(study.model_label, models)) == ["best", "run2/last", "scripted/best"]
+    with pytest.raises(AskanceError, match="already names"):
+        study.rename("run1/last", "best")
+    study.rename("run1/last", "new")
+    assert [study.model_label(name) for name in (models[0], "scripted/new")] == [
+        "new",
+        "scripted/new",
+    ]
 
 
 def test_the_same_design_on_two_machines_merges_into_one_run(askance):

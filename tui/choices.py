@@ -47,6 +47,8 @@ class Choices:
     max_cost: float | None = None
     carried: dict[str, Any] = field(default_factory=dict)
     """The latest run's other settings, which have no place in the app. They keep its trials."""
+    lacks_dataset: bool = False
+    """Whether the demo set stands in for the latest run's data set."""
     carried_models: list[ModelChoice] = field(default_factory=list)
 
     @property
@@ -70,6 +72,7 @@ class Choices:
     def open(self, origin: DatasetChoice, dataset: Dataset) -> None:
         self.origin, self.dataset, self.ticked = origin, dataset, set()
         self.place.cursor, self.place.stored_cursor = 0, None
+        self.lacks_dataset = False
 
     def chosen_dataset(self, places: list[int] | None = None) -> Dataset:
         dataset = replace(self.dataset, chosen=places or sorted(self.ticked) or None)

@@ -37,6 +37,8 @@ def opening_choices(given: dict[str, Any], state: dict[str, Any], study: Study |
             elif latest and latest.has_datasets:
                 choices = _of_dataset(latest.design.datasets[0], seed)
     choices = choices or _of_dataset(checked(DatasetChoice, given), seed)
+    if study and latest and not given["path"] and choices.origin.path == "demo":
+        choices.lacks_dataset = "demo" not in study.names("dataset")
     if latest:
         _take_design(choices, latest.design)
     choices.restore(state)

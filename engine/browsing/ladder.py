@@ -59,9 +59,13 @@ class Browser:
         return item
 
     def ladder(
-        self, item: Item | StoredItem, corruption: str, like: Answer | None = None
+        self,
+        item: Item | StoredItem,
+        corruption: str,
+        like: Answer | None = None,
+        usual: tuple[int, int] = (DEFAULT_IMAGE_SIZE, 0),
     ) -> Ladder:
-        """At the image size and seed of `like` or the latest answer, so the pixels are its own."""
+        """At the image size and seed of `like` or the latest answer, or else the `usual` ones."""
         if isinstance(item, StoredItem):
             source, found = item.source, self._store.answers.of_item(item.id)
         else:
@@ -76,8 +80,8 @@ class Browser:
         latest = (
             like if like and like.condition.severity else next(reversed(damaged or found), None)
         )
-        size = latest.setup.image_size if latest else DEFAULT_IMAGE_SIZE
-        seed = latest.condition.seed if latest else 0
+        size = latest.setup.image_size if latest else usual[0]
+        seed = latest.condition.seed if latest and latest.condition.severity else usual[1]
         shown = [make_condition(corruption, severity, seed) for severity in SEVERITIES]
         found = [a for a in found if a.setup.image_size == size and a.condition in shown]
         setups = {each.setup.id: each.setup for each in found}

@@ -100,6 +100,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "corruption": lambda text: ["none" if text.lower() == "clean" else text],
     "severity": _whole_numbers("severity", 5, "3, 0,3,5 or 0-5"),
     "seed": _whole_numbers("seed", 2**63 - 1, "0 or 1,2"),
+    "image_size": _whole_numbers("size", 4096, "640"),
     "run": _whole_numbers("run's number", 2**63 - 1, "2 or 1-3"),
     "confidence": _confidences,
     "is": _states,

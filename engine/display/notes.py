@@ -13,12 +13,13 @@ def judge_notes(groups: Sequence[Group]) -> Iterator[str]:
         yield "Some grades are a judge model's. The spot check corrects the rows with intervals."
     if not all(group.judge_corrected for group in judged):
         yield "Some grades are a judge model's. Where they are not corrected, there is no interval."
-        yield f"Each row needs {MIN_CHECKED_IMAGES} images checked: `askance grade --spot-check N`."
+        yield f"A row needs {MIN_CHECKED_IMAGES} images checked, in a draw from all its answers:"
+        yield "`askance grade --spot-check N`."
 
 
 def sharing_notes(groups: Sequence[Group]) -> Iterator[str]:
     if not all(group.sharing.shared for group in groups):
-        yield "Some severities were asked about other items or corruptions, so they make no curve."
+        yield "Some severities differ in items, corruptions or variants, so they make no curve."
     points = [group for group in groups if "severity" in group.key and group.sharing.shared]
     counts = sorted({group.sharing.items for group in points} - {0})
     if counts and len({group.key["severity"] for group in points}) > 1:

@@ -75,7 +75,7 @@ def other_settings(design: dict[str, Any]) -> list[str]:
     settings = [
         f"{name} {_written(value)}"
         for name, value in [*design.items(), *options]
-        if name not in _LISTED_APART + _HOW_IT_RAN and value not in _USUAL
+        if name not in _LISTED_APART + _HOW_IT_RAN and value not in (None, *_USUAL)
     ]
     return list(dict.fromkeys(settings))
 

@@ -98,6 +98,11 @@ class Desk:
                 "A spot check must not pick by replies or grades. Aim it by what was asked, "
                 "as in model:NAME or severity:5."
             )
+        if not pile.recheck and query.states & {"correct", "wrong", "judged", "disputed"}:
+            raise AskanceError(
+                "The queue holds only ungraded answers. To grade these again, search for them in "
+                "the app's Answers step."
+            )
         return where_of(self._store, query.among("counted", "explored"))
 
     def stands_already(self, answer: Answer, verdict: Verdict) -> bool:

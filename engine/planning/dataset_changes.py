@@ -114,6 +114,8 @@ def update_notes(
             f"{dataset.name} no longer has {counted(update.newly_missing, 'item')} of the "
             "study's. Their answers leave the figures; `--where is:superseded` finds them."
         )
+    if regraded := sum(is_outdated(item, earlier) for item in current.values()):
+        yield f"New references in {dataset.name}: {counted(regraded, 'item')} will be graded again."
     ids = {item.id for item in current.values()}
     unknown = [key for key, item in earlier.items() if item.origin == "unknown" and key not in ids]
     if unknown and not dataset.typed:

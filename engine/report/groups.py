@@ -9,7 +9,6 @@ from askance.engine.metrics.bootstrap import UNIT, Clusters, Estimate, Floats, p
 from askance.engine.metrics.calibration import (
     Bin,
     brier,
-    ece,
     ece_estimate,
     ece_floor,
     overconfidence,
@@ -130,11 +129,12 @@ def calibration_group(
         correct.astype(float), outcomes.clusters, inf if scored.judged.any() else 0
     )
     mended, removed = Estimate(), None
-    if len(scored) and not np.isnan(scored.recalibrated).any():
+    # Beside a corrected ECE, figures that are not corrected would mislead.
+    is_mixed = outcomes.is_certain and not as_graded.is_certain
+    if len(scored) and not is_mixed and not np.isnan(scored.recalibrated).any():
         mended = ece_estimate(scored.recalibrated, as_graded, bins)
-        before = error.value if as_graded.is_certain else ece(confidence, as_graded, bins).value
-        removed = 1 - (mended.value or 0) / before if before else None
-    curve, area = risk_coverage(confidence, correct)
+        removed = 1 - (mended.value or 0) / error.value if error.value else None
+    curve, area = ([], None) if is_mixed else risk_coverage(confidence, correct)
     voted = rows[~np.isnan(rows.soft_accuracy)]
     clusters = outcomes.clusters if len(shown) == len(scored) else Clusters.of(shown.image)
     return CalibrationGroup(

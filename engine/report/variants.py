@@ -34,6 +34,8 @@ def variant_labels(setups: Iterable[Setup]) -> dict[str, str]:
 
 def _scope(setup: Setup, name: str) -> tuple[str, ...]:
     """A setting is compared only among setups that no other grouping field tells apart."""
+    if name == "image_size":  # It changes the pixels, so it matters between models too.
+        return (name,)
     owners = {
         # A preset has a threshold for each decoder.
         "mask": f"{setup.mask} {setup.decoder}",

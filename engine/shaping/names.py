@@ -19,7 +19,8 @@ def rename(store: Store, old: str, new: str) -> tuple[Named, str]:
         raise AskanceError(f"A display name is one line of 1 to {MAX_LENGTH} characters.")
     kind, name = _find(store, old)
     for other, shown in store.names.all(kind).items():
-        if other != name and new.casefold() in (other.casefold(), (shown or "").casefold()):
+        in_use = {each.casefold() for each in (other, shown or "", *_endings(other))}
+        if other != name and new != name and new.casefold() in in_use:
             raise AskanceError(f"{new!r} already names the {KINDS[kind]} {other}. Choose another.")
     store.names.set_display_name(kind, name, new)
     return kind, name

@@ -65,14 +65,15 @@ CREATE INDEX answers_ungraded_in_order ON answers (id, status)
 CREATE INDEX grades_by_answer ON grades (answer_id);
 """
 
-# Format 1 kept no runs, so all that a file holds becomes its first run.
+# Format 1 kept no runs, so all that a file holds becomes its first run. Its key is one
+# that copies of the file share.
 _CONTENTS = """
 INSERT INTO runs (key, kind, created, design)
 WITH asked AS MATERIALIZED (
     SELECT setup_id, corruption, severity, seed FROM answers
     UNION SELECT setup_id, corruption, severity, seed FROM submitted
 )
-SELECT lower(hex(randomblob(16))), 'upgrade',
+SELECT coalesce((SELECT trial FROM answers ORDER BY id LIMIT 1), 'no answers'), 'upgrade',
     coalesce((SELECT min(created) FROM answers), strftime('%Y-%m-%dT%H:%M:%fZ')),
     json_object(
         'datasets', (
@@ -84,7 +85,9 @@ SELECT lower(hex(randomblob(16))), 'upgrade',
         'masks', json_group_array(DISTINCT mask),
         'decoders', json_group_array(DISTINCT decoder) FILTER (WHERE decoder != 'default'),
         'corruptions', json_group_array(DISTINCT corruption) FILTER (WHERE severity > 0),
-        'severities', json_group_array(DISTINCT severity)
+        'severities', json_group_array(DISTINCT severity),
+        'image_size', nullif(min(image_size), 640),
+        'seed', nullif(max(seed), 0)
     )
 FROM asked JOIN setups ON setups.id = setup_id GROUP BY 'all';
 INSERT INTO run_answers (answer_id, run_id) SELECT answers.id, runs.id FROM answers, runs;

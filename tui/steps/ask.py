@@ -36,6 +36,7 @@ _MASK_NOTES = {"probe": "quick", "pgd": "slow", "dropout": "slow"} | dict.fromke
 )
 _MASKS = [("none", "no mask"), *((name, f"{name} ({_MASK_NOTES[name]})") for name in MASK_NAMES)]
 _FREE = "Local models are free, and download on first use. Stored answers are not asked again."
+_LACKS_DATASET = "The latest run's data set was not found. Open it with o in Images."
 _TYPING_SECONDS = 0.3
 
 
@@ -182,12 +183,17 @@ class AskStep(Step):
             "decoder": len(choices.decoders),
         }
         product = " × ".join(counted(count, noun) for noun, count in factors.items())
-        self.query_one("#size", Static).update(Text(product, "bold"))
+        self.query_one("#size", Static).update(
+            Text(f"{one_line(choices.dataset.name)}: {product}", "bold")
+        )
         models = [each.given() for each in choices.carried_models if each.name in choices.models]
         settings = other_settings(choices.carried | {"models": models})
+        lines = [_LACKS_DATASET] if choices.lacks_dataset else []
+        if settings:
+            lines.append(f"As in the latest run (r drops these): {' · '.join(settings)}")
         carried = self.query_one("#carried", Static)
-        carried.display = bool(settings)
-        carried.update(one_line(f"As in the latest run (r drops these): {' · '.join(settings)}"))
+        carried.display = bool(lines)
+        carried.update("\n".join(map(one_line, lines)))
         self._price()
 
     @work(exclusive=True)

@@ -209,6 +209,10 @@ class ExploreStep(Step, can_focus=True):
             return self.choices.asked_item(place)
         return self.study.browser.item(self._stored_ids[place])
 
+    def _ladder_of(self, item: Item | StoredItem, corruption: str, like: Answer | None) -> Ladder:
+        usual = self.choices.image_size, self.choices.seed
+        return self.study.browser.ladder(item, corruption, like, usual)
+
     def _order(self, ladder: Ladder) -> Order:
         ladders = {"corruptions": ladder.corruption, "severities": SEVERITIES}
         design = self.choices.design(image_size=ladder.size, seed=ladder.seed, **ladders)
@@ -224,7 +228,7 @@ class ExploreStep(Step, can_focus=True):
     def _reread(self) -> None:
         self._revision = self.study.revision()
         if old := self.ladder:
-            self.ladder = self.study.browser.ladder(old.item, old.corruption, self._like)
+            self.ladder = self._ladder_of(old.item, old.corruption, self._like)
             if (old.size, old.seed) != (self.ladder.size, self.ladder.seed):
                 self._load(self._like)
             self._present()
@@ -251,7 +255,7 @@ class ExploreStep(Step, can_focus=True):
 
         try:
             ladder = self.ladder = await in_background(
-                partial(browser.ladder, item, place.corruption, self._like)
+                partial(self._ladder_of, item, place.corruption, self._like)
             )
             left = set(SEVERITIES)
             while left:
@@ -266,7 +270,7 @@ class ExploreStep(Step, can_focus=True):
         following = CORRUPTIONS[(CORRUPTIONS.index(place.corruption) + 1) % len(CORRUPTIONS)]
         for other, corruption in [(self._item(1), place.corruption), (item, following)]:
             with suppress(AskanceError):
-                nearby = await in_background(partial(browser.ladder, other, corruption))
+                nearby = await in_background(partial(self._ladder_of, other, corruption, None))
                 await in_background(partial(develop, nearby, place.severity))
 
     def _present(self) -> None:
