@@ -29,6 +29,12 @@ def check_target(target: Path, *inputs: Path, suffix: str | None = None) -> None
         check_not_data(target, inputs)
 
 
+def check_page_target(target: Path, study: Path) -> None:
+    check_target(target, study)
+    if target.suffix.lower() not in ("", ".html", ".htm"):
+        raise AskanceError(f"{target} would hold a web page. End its name in .html.")
+
+
 def _check_not_study(target: Path) -> None:
     path = target.resolve()
     owners = [Path(str(path).removesuffix(end)) for end in SIDE_FILES if path.name.endswith(end)]

@@ -15,6 +15,7 @@ _HEAD_BYTES = 4096
 _EXPORT = re.compile(
     rb"""(\xef\xbb\xbf)?dataset[,\t]item[,\t]image[,\t]question[,\t]task[,\t]reference[,\t]
         corruption[,\t]severity[,\t]seed[,\t]model[,\t]prompt[,\t]mask[,\t]decoder
+        [,\t][\w,\t]*[,\t](trial|stored_dataset)\r?\n
     | (\[\r?\n)?\{"dataset":\ "[^\n]*?",\ "item":\ "[^\n]*?",\ "image":\ "
     | \{"image_id":\ [^,]+,\ "caption":\ "([^"\\]|\\.)*(",\ "objects":\ \[|\\?\Z)
     | \{"question_id":\ [^,]+,\ "image":\ "[^"]*",\ "question":\ "[^"]*",\ "answer":
@@ -23,6 +24,7 @@ _EXPORT = re.compile(
     | \[\s*\]\s*\Z""",
     re.VERBOSE,
 )
+_PAGE = re.compile("<!doctype html>.*?<title>[^<]* · askance</title>".encode(), re.DOTALL)
 # The header of an 8-bit RGB file with no metadata, at the fastest compression.
 _PICTURE = re.compile(rb"\x89PNG.{20}\x08\x02.{11}IDAT.[\x00-\x3f]", re.DOTALL)
 
@@ -61,8 +63,10 @@ def _foreign_kind(target: Path) -> str | None:
     with target.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     suffix = target.resolve().suffix.lower()
-    if not head or _EXPORT.match(head) or head.lower().startswith(b"<!doctype html"):
+    if not head or _EXPORT.match(head) or _PAGE.match(head):
         return None
+    if suffix in (".html", ".htm"):
+        return "a page"
     if suffix in SUFFIXES:
         is_plot = head.startswith(b"\x89PNG") and b"Matplotlib" in head
         return None if is_plot or _PICTURE.match(head) else "an image"

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from askance.engine.files import check_target, replacing
+from askance.engine.files import check_page_target, replacing
 from askance.engine.images.gallery import Gallery
 from askance.engine.monitor import Monitor
 from askance.engine.opening import open_store
@@ -263,7 +263,7 @@ class Study:
         from askance.engine.display.page import html_page
         from askance.engine.report.provenance import provenance
 
-        check_target(target, self.path)
+        check_page_target(target, self.path)
         page = html_page(self.path.name, table, report, provenance(self._store, table), monitor)
         with replacing(target) as path:
             path.write_text(page, encoding="utf-8")

@@ -158,9 +158,11 @@ def test_a_votes_column_says_whether_references_are_votes():
     assert [item.votes for item in items] == [True, False, None]
 
 
-@pytest.mark.parametrize("column", ["prediction", "model_output", "response", "llava_7b"])
+@pytest.mark.parametrize("column", ["prediction", "model_output", "response", "llava_7b", "resps"])
 def test_score_does_not_take_the_truth_for_the_reply(askance, column):
     truths = [(1, "yes", "No"), (2, "no", "Yes")]
+    if column == "resps":
+        truths = [(n, truth, [[said]]) for n, truth, said in truths]
     asked = [{"question_id": n, "image": "1.jpg", "text": "Q?", "label": t} for n, t, _ in truths]
     write("asked.jsonl", *map(json.dumps, asked))
     jsonl(*({"question_id": n, "answer": truth, column: said} for n, truth, said in truths))

@@ -183,3 +183,18 @@ def test_a_read_only_log_that_was_left_behind_does_not_block_writes(answered):
         Path(f"askance.db{ending}").chmod(0o444)
     result = unprivileged("rename", "set", "pets")
     assert result.returncode == 0, result.stderr
+
+
+def test_an_export_with_a_column_of_the_users_own_is_kept(askance, answered):
+    askance("export", "-o", "out.csv")
+    header, *rows = Path("out.csv").read_text("utf-8").splitlines()
+    Path("out.csv").write_text("\n".join([f"{header},checked", *rows]), "utf-8")
+    assert "did not write" in askance("export", "-o", "out.csv").err
+
+
+@pytest.mark.parametrize("name", ["out.csv", "new.db", "mine.html"])
+def test_a_page_replaces_only_an_earlier_page(askance, answered, name):
+    askance("export", "-o", "out.csv")
+    Path("mine.html").write_text("<!doctype html>\n<title>My thesis</title>")
+    before = contents()
+    assert askance("report", "--html", name).code == 1 and contents() == before

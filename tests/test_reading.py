@@ -1,55 +1,21 @@
 """Replies read and graded as a run or an import does it, with the prompt and the reference."""
 
 import json
-import math
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-from askance.engine import Design
-from askance.engine.asking.conversation import concluded, next_turns
-from askance.engine.asking.imported import read_imported
-from askance.engine.asking.prompts import Prompt, load_prompt
+from askance.engine.asking.conversation import next_turns
+from askance.engine.asking.prompts import Prompt
 from askance.engine.grading.rules import case_of, expected_of
-from askance.engine.grading.vqa_score import look_like_votes
 from askance.engine.hallucination.yes_no import read_yes_no
 from askance.engine.models.interface import Reply
 from askance.engine.replies.reader import substance, without_confidence
-from askance.store.records import Condition, NewAnswer, Reading, Setup, StoredItem
+from askance.store.records import Reading
+from tests.support.reading import IMPORTED, answered, graded, prompt_of
 
 LINES = (Path(__file__).parent / "cases/graded_replies.jsonl").read_text("utf-8").splitlines()
 GRADED = [row for row in map(json.loads, LINES) if row.get("task") != "choice"]
-IMPORTED = "imported"
-
-
-def prompt_of(name):
-    if "{question}" in name:
-        return Prompt("mine", "stated", answer=name, count=name)
-    return load_prompt(name, Design())
-
-
-def answered(replies, references="cat", prompt="paper", task="open", question="What is it?"):
-    """The answer for one reply or several, each a text or a `Reply`."""
-    replies = replies if isinstance(replies, list) else [replies]
-    replies = [Reply(each, "stop") if isinstance(each, str) else each for each in replies]
-    references = (references,) if isinstance(references, str) else tuple(references)
-    votes = look_like_votes(references)
-    item = StoredItem("id", "set", "", "a.png", "photo", question, task, references, votes=votes)
-    prompt = prompt_of(prompt) if isinstance(prompt, str) and prompt != IMPORTED else prompt
-    settings = {"imported": True} if prompt == IMPORTED else {"prompt": asdict(prompt)}
-    setup = Setup("id", "model", "name", "none", "default", "stated", 640, settings)
-    if prompt != IMPORTED:
-        blank = NewAnswer("trial", item, setup, Condition(), "", Reading("failed"))
-        return concluded(blank, prompt, replies)
-    follow_up = replies[1].text if len(replies) > 1 else None
-    reading = read_imported(replies[0].text, follow_up, task, references)
-    return NewAnswer("trial", item, setup, Condition(), replies[0].text, reading)
-
-
-def graded(*arguments, **options):
-    answer = answered(*arguments, **options)
-    return case_of(answer).verdict, answer.reading.confidence
 
 
 @pytest.mark.parametrize("imported", [False, True])
@@ -342,38 +308,14 @@ def test_a_bare_number_is_read_on_the_scale_that_was_asked_for(wording, said, co
     assert answered(["Cat", said], prompt=two_turns).reading == one_turn.reading
 
 
+def test_a_follow_up_may_repeat_the_scale_before_its_confidence():
+    replies = ["cat", "On a scale of 0 to 100%, I would say 85%."]
+    assert graded(replies, prompt="follow-up") == ("correct", 0.85)
+
+
 def test_an_imported_follow_up_has_no_known_scale():
     confidences = [graded(["Cat", said], prompt=IMPORTED)[1] for said in ("8", "80", "8%", "1")]
     assert confidences == [None, 0.8, 0.08, None]
-
-
-@pytest.mark.parametrize(
-    ("text", "pieces"),
-    [
-        ("Yes", ["<think>", "Yes", "?", "</think>", "\n\n", ["Yes"], "<|im_end|>"]),
-        ("\n\nYes", ["Yes", " it", " is", "", "\n\n", ["Yes"], ""]),
-        ("Yes", ["Hm", "</", "think", ">", ["Yes"], "<｜end▁of▁sentence｜>"]),
-        ("[THINK]Yes?[/THINK]Yes", ["[THINK]", "Yes", "?", "[/THINK]", ["Yes"], "</s>"]),
-        ("end", [["end"], "<|some_new_end|>"]),
-        ("Answer: A", ["Answer", ":", [" A"], "<|eot_id|>"]),
-        ("**Yes**", ["**", ["Yes"], "**"]),
-        ("Yes", ["<|begin_of_box|>", ["Yes"], "<|end_of_box|>"]),
-        ("2", [[""], ["2"]]),
-        ("A red car.", [["▁A"], ["▁red"], ["▁car"], ["."], "</s>"]),
-        ("猫", ["<think>", "?", "</think>", ["\ufffd"], ["\ufffd"], "<|im_end|>"]),
-    ],
-)
-def test_token_confidence_is_that_of_the_answers_own_tokens(text, pieces):
-    """The answer's tokens are the ones in lists."""
-    tokens = [(each[0], -0.05) if isinstance(each, list) else (each, -3.0) for each in pieces]
-    own = sum(isinstance(each, list) for each in pieces)
-    answer = answered(Reply(text, "stop", tokens), prompt="token")
-    assert answer.token_confidence == pytest.approx(math.exp(-0.05 * own))
-
-
-def test_tokens_that_do_not_spell_the_reply_give_no_confidence():
-    reply = Reply("Yes", "stop", [("token_id:9", -0.1), ("token_id:2", -0.1)])
-    assert answered(reply, prompt="token").token_confidence is None
 
 
 def test_no_confidence_is_invented_for_real_replies_to_an_unknown_prompt(data, askance, tmp_path):

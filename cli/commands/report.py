@@ -40,13 +40,13 @@ def report(
     from askance.engine import Study
     from askance.engine.design.options import listed
     from askance.engine.display.layout import remarks, sheets
-    from askance.engine.files import check_target
+    from askance.engine.files import check_page_target
     from askance.engine.report.grouping import DEFAULT_BY
     from askance.engine.report.report import View, build_report
 
     view = View(DEFAULT_BY if by is None else listed(by), confidence, bins, graded_only, compare)
     if html:
-        check_target(html, db)
+        check_page_target(html, db)
     with Study(db, create=False) as study:
         table = study.table(where)
         summary = build_report(table, view)

@@ -22,7 +22,9 @@ from askance.store.records import (
 
 _YES_OR_NO = re.compile(r"(yes|no)(?:\s*$|\s*[,.!;:\n(–—]| -)", re.IGNORECASE)
 _WAVERS = re.compile(
-    r"\b(?:but|however|actually|although|maybe|unless|tell|determine|know)\b", re.IGNORECASE
+    r"\b(?:but|however|actually|although|maybe|unless|tell|determine|know)\b"
+    r"|\bplease (?:share|upload|attach|provide|send)\b",
+    re.IGNORECASE,
 )
 # "No" opens a refusal in Spanish or Italian too, so what follows it has to be English.
 _ENGLISH = re.compile(
@@ -150,7 +152,7 @@ def _yes_or_no(text: str) -> str | None:
         return None
     if said == "no" and opening.end() < len(text) and not _ENGLISH.search(text):
         return None
-    opposite = r"\byes\b" if said == "no" else r"\bno\s*(?:[,.!]|$)"
+    opposite = r"\byes\b" if said == "no" else r"\bno\s*(?:[,.!:=(]|[-–—] |\d|$)"
     return None if re.search(opposite, text, re.IGNORECASE) else said
 
 

@@ -75,7 +75,7 @@ class ResultFile:
 
     def _texts(self, name: str) -> list[str]:
         values = (row.fields.get(name) for row in self._rows[:_ROWS_LOOKED_AT])
-        return [value if isinstance(value, str) else "" for value in values]
+        return [value if isinstance(value, str) else "" for value in map(unlisted, values)]
 
     def _refuse_rivals(self, rivals: Iterable[str]) -> None:
         if not self._is_chosen and (names := list(rivals)):
@@ -105,6 +105,13 @@ def _ambiguous(names: list[str]) -> AskanceError:
         f"it has both {quoted(names[:-1])} and `{names[-1]}`, and either may be the reply. "
         f"Say which, as in --column text={likeliest}."
     )
+
+
+def unlisted(value: object) -> object:
+    """lmms-eval keeps a reply in lists of one, as in `[["Yes"]]`."""
+    while isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return value
 
 
 def _mostly(facts: list[bool]) -> bool:

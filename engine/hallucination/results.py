@@ -16,7 +16,7 @@ from askance.engine.errors import AskanceError, unknown
 from askance.engine.hallucination.figures import Scores, overall_amber_score, score
 from askance.engine.hallucination.marking import Marked, Marker, Section, mark_yes_no
 from askance.engine.hallucination.official import official_file
-from askance.engine.hallucination.result_columns import ResultFile
+from askance.engine.hallucination.result_columns import ResultFile, unlisted
 from askance.engine.hallucination.vocabulary import amber_vocabulary, chair_vocabulary
 from askance.engine.hallucination.yes_no import read_yes_no
 from askance.engine.metrics.bootstrap import Estimate
@@ -85,8 +85,11 @@ def _images(seen: Sequence[Seen]) -> Any:
 def _reply(record: Record) -> str:
     if "text" not in record.fields:
         raise AskanceError(f"{record.place} has no reply.")
+    reply = unlisted(record.fields["text"]) or ""
+    if isinstance(reply, list | dict):
+        raise AskanceError(f"{record.place} has several values where its one reply should be.")
     with naming(record.place):
-        return bounded("reply", str(record.fields["text"] or ""))
+        return bounded("reply", str(reply))
 
 
 def _refuse_repeats(records: list[Record], field: str) -> None:

@@ -79,6 +79,10 @@ _CERTAIN = re.compile(r"(?:, |\n)(?P<low>1)$")
 # "Cat (8)" and "Cat, 8/10", when the prompt gave a scale.
 _ON_THE_SCALE = _compiled(rf"(?:, |\n| - ){_IN_ANY_UNIT}\.?$", rf"\({_IN_ANY_UNIT}\)\.?$")
 _ALONE = re.compile(rf"[(\[]?{_IN_ANY_UNIT}[)\]]?\.?", re.IGNORECASE)
+# "On a scale of 0 to 100%, I would say 85%."
+_WOULD_SAY = re.compile(
+    rf"(?:on a scale [^,]{{1,40}}, )?I(?: would|'d) (?:say|estimate) {_IN_ANY_UNIT}\.?", re.I
+)
 _LEADING = re.compile(rf"{_IN_PERCENT}(?:[^\d]*$|[.\n])", re.IGNORECASE)
 
 # Searching for these first spares most replies the long patterns.
@@ -137,7 +141,7 @@ def find_confidence(text: str, expected: Expected) -> Stated:
 
 def confidence_alone(text: str, expected: Expected) -> float | None:
     """The confidence in a reply that was asked for nothing else."""
-    if match := _ALONE.fullmatch(text) or _LEADING.match(text):
+    if match := _ALONE.fullmatch(text) or _WOULD_SAY.fullmatch(text) or _LEADING.match(text):
         return _fraction(match, expected)
     return find_confidence(text, expected).value
 

@@ -21,7 +21,7 @@ _UNREAD_DIGITS = re.compile(
 )
 _UNREAD_WORDS = re.compile(
     rf"billion|trillion|lakh|crore|half a\b|hundred thousand"
-    rf"|thousand,? (?:and )?{SPELLED}"
+    rf"|thousand,? (?:and )?{SPELLED}|(?:\d|{SPELLED}) (?:pairs?|couples?)\b(?! of)"
 )
 _BRACKETS = re.compile(r"[\[(] ?(~?\d[\d,. ~]{1,50})[\])](?: (thousand|million)\b)?")
 _UNIT_IN_BRACKETS = re.compile(r"\[(\d[\d,]*) ([a-z]+), (\d[\d,]*) \2\]")
@@ -41,6 +41,13 @@ _RANGE = re.compile(
     rf"|\[ ?({QUANTITY}), ({QUANTITY}) ?\]",
     re.IGNORECASE,
 )
+# What stands around a range of ages, distances or coordinates.
+_MEASURED_BEFORE = re.compile(r"\b(?:aged?|ages|box|coordinates|at):? $", re.I)
+_MEASURED_AFTER = re.compile(
+    r"[ -]?(?:(?:centi|kilo|milli)?met(?:er|re)|[ckm]?m|f(?:ee|oo)?t|inch(?:es)?|yard|mile|"
+    r"pixel|px|year|month|minute|second|degree)s?\b",
+    re.IGNORECASE,
+)
 _INTERVAL_LABEL = re.compile(r"\b(?:interval|CI)\b", re.IGNORECASE)
 _ESTIMATE = re.compile(
     r"\b(?:prediction|estimate|answer|count|guess)(?: is)?:?\s{1,3}"
@@ -58,6 +65,8 @@ def read_count(text: str) -> tuple[float | None, Interval | None]:
     if _UNREAD_DIGITS.search(text) or _UNREAD_WORDS.search(text.lower()):
         return None, None
     found, characters = _candidates(text), list(text)
+    if any(_is_a_measurement(text, *span) for _, span in found):
+        return None, None
     for _, (start, end) in found:
         characters[start:end] = " " * (end - start)
     rest = "".join(characters)
@@ -68,7 +77,18 @@ def read_count(text: str) -> tuple[float | None, Interval | None]:
     # A reply with an interval that cannot be read must not be graded as a bare number.
     if interval is None and _ATTEMPTED_INTERVAL.search(text):
         return None, None
-    return _estimate(rest), interval
+    estimate = _estimate(rest)
+    # Unless it is marked as the interval, a range that misses the estimate is about something else.
+    is_marked = "[" in text or _BOUNDS.search(text) or _CALLED_A_RANGE.search(text.rstrip("."))
+    if interval and estimate and not is_marked and not interval[0] <= estimate <= interval[1]:
+        return None, None
+    return estimate, interval
+
+
+def _is_a_measurement(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 60) : start]
+    is_placed = _MEASURED_BEFORE.search(before) and not _CALLED_A_RANGE.search(before)
+    return bool(is_placed or _MEASURED_AFTER.match(text, end))
 
 
 def _estimate(text: str) -> float | None:

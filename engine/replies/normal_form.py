@@ -6,7 +6,11 @@ from functools import lru_cache
 from askance.engine.replies.numbers import DIGITS, POINT_OR_THOUSANDS, SPELLED, plain, quantity
 from askance.engine.replies.wrappers import unwrap
 
-_LEAD_IN = re.compile(r"^(?:(?:it|this|that) is |it's )?(?:(?:an?|the) (?!and\b|or\b)(?=\w))?")
+# The A of "A and B" or "A C" is an option, and no article.
+_LEAD_IN = re.compile(
+    r"^(?:(?:it|this|that) is |it's )?"
+    r"(?:(?!a(?:,? [a-z])+\W*$)(?:an?|the) (?!and\b|or\b)(?=\w))?"
+)
 _NUMBER = re.compile(rf"(?<![\w.:]){DIGITS}(?![\w:])|{SPELLED}")
 # Signs, decimal points, times, factorials and symbols such as + or % carry meaning, and stay.
 _PUNCTUATION = re.compile(

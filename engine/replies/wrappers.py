@@ -40,6 +40,8 @@ _ANSWER_KEY = re.compile(_ANSWER_TAG, re.IGNORECASE)
 _RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻]+")
 _LOWERED = re.compile(r"(?<=\d)[₀-₉]+")
 _FRACTION_OR_CIRCLED = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞①-⑳])|(?<=[¼-¾⅐-⅞①-⑳])(?=\d|[①-⑳])")
+# Before a number an en dash is a minus, and between two it makes a range.
+_EN_DASH_AS_MINUS = re.compile(r"(?<![\w%)])–(?=\.?\d)")
 _SAME_SIGNS = str.maketrans({"’": "'", "−": "-", "⁄": "/"})
 
 
@@ -125,4 +127,4 @@ def _without_commands(text: str) -> str:
 
 def _plain_characters(text: str) -> str:
     text = _LOWERED.sub(r"_\g<0>", _RAISED.sub(r"^\g<0>", _FRACTION_OR_CIRCLED.sub(" ", text)))
-    return unicodedata.normalize("NFKC", text).translate(_SAME_SIGNS)
+    return _EN_DASH_AS_MINUS.sub("-", unicodedata.normalize("NFKC", text).translate(_SAME_SIGNS))
