@@ -6,6 +6,7 @@ from askance.engine.metrics.bootstrap import MIN_IMAGES, Codes, Flags, Floats
 
 FOLDS = 5
 _EDGE = 0.005  # A stated 100% stands for anything from 99.5%, and has no logit.
+_MAX_STEPS, _TOLERANCE = 100, 1e-10
 
 
 def recalibrated(confidence: Floats, correct: Flags, images: Codes) -> Floats:
@@ -19,7 +20,6 @@ def recalibrated(confidence: Floats, correct: Flags, images: Codes) -> Floats:
 
 
 def platt(confidence: Floats, correct: Flags, new: Floats) -> Floats:
-    from scipy.optimize import minimize
     from scipy.special import expit, logit
 
     def features(values: Floats) -> Floats:
@@ -33,12 +33,23 @@ def platt(confidence: Floats, correct: Flags, new: Floats) -> Floats:
     inputs = features(values)
     shares, targets = (np.bincount(levels, each) / len(levels) for each in (None, softened))
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
+    def loss(weights: Floats) -> float:
         scores = inputs @ weights
-        slope = inputs.T @ (shares * expit(scores) - targets)
-        return float(shares @ np.logaddexp(0, scores) - targets @ scores), slope
+        return float((shares * np.logaddexp(0, scores) - targets * scores).sum())
 
-    fit = minimize(
-        loss, np.zeros(2), jac=True, method="L-BFGS-B", options={"gtol": 1e-8, "ftol": 1e-14}
-    )
-    return np.asarray(expit(features(new) @ fit.x))
+    # Newton's method with backtracking (Lin, Lin and Weng, 2007). SciPy's optimisers take longer
+    # to import than this takes to run.
+    weights = np.zeros(2)
+    for _ in range(_MAX_STEPS):
+        fitted = expit(inputs @ weights)
+        gradient = inputs.T @ (shares * fitted - targets)
+        hessian = (inputs.T * (shares * fitted * (1 - fitted))) @ inputs
+        step = np.linalg.lstsq(hessian, gradient)[0]  # Singular if every confidence is the same.
+        if step @ gradient < _TOLERANCE:
+            weights -= step
+            break
+        before = loss(weights)
+        while loss(weights - step) > before:
+            step /= 2
+        weights -= step
+    return np.asarray(expit(features(new) @ weights))
