@@ -225,6 +225,10 @@ class Study:
     def answer(self, answer_id: int) -> Answer:
         return self._store.answers.get(answer_id)
 
+    def find_answer(self, answer_id: int) -> Answer | None:
+        """For an id that was listed earlier, since another program may have erased the answer."""
+        return self._store.answers.with_id(answer_id)
+
     def picture(self, answer: Answer, *, clean: bool = False) -> tuple[Picture, bool]:
         """The answer's image, and whether its pixels are known to be those that the model saw."""
         condition = Condition() if clean else answer.condition

@@ -111,8 +111,11 @@ class Answers:
         sql = "SELECT trial FROM answers WHERE item_id = ? AND outcome != 'failed'"
         return {trial for (trial,) in self._connection.rows(sql, [item_id])}
 
+    def with_id(self, answer_id: int) -> Answer | None:
+        return next(iter(self._find("id = ?", answer_id)), None)
+
     def get(self, answer_id: int) -> Answer:
-        for answer in self._find("id = ?", answer_id):
+        if answer := self.with_id(answer_id):
             return answer
         raise StoreError(f"{self._connection.path} has no answer {answer_id}.")
 

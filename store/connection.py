@@ -21,6 +21,7 @@ BUSY_SECONDS = 60
 _CACHE_MEGABYTES = 200
 
 _CURES = {
+    "SQLITE_CONSTRAINT_FOREIGNKEY": "Another program may have erased the answer.",
     "SQLITE_FULL": "Free some disk space and repeat the command: saved answers are kept.",
     "SQLITE_IOERR": "Check the disk's free space and repeat the command: saved answers are kept.",
     "SQLITE_BUSY": "Close the program that is writing to it, and try again.",

@@ -12,6 +12,7 @@ from askance.tui.bookmark import Bookmark
 from askance.tui.choices import Choices
 from askance.tui.keymap import keymap_file, read_keymap
 from askance.tui.opening import opening_choices
+from askance.tui.widgets.answer_rows import AnswerList
 from tests.support.driving import confirm, opened, screen_text, shows, until
 from tests.support.scripted import design, pets, write_images
 
@@ -228,6 +229,23 @@ async def test_answers_are_removed_and_restored_by_key(study, script, askance):
         await until(pilot, lambda: len(list(study.rows())) == 8)
         study.remove(study.plan_removal("model:b", forever=True))
         await shows(pilot, "4 answers ─")
+
+
+async def test_the_app_outlives_answers_that_another_program_erases(study, script, askance):
+    script.reply = lambda request: f"A lynx, number {len(script.requests)}"
+    ran(askance, "--severity", "0")
+    choices = opening_choices({"path": None}, {}, study)
+    async with opened(study, choices, step="answers") as (app, pilot):
+        await shows(pilot, "8 answers")
+        study.remove(study.plan_removal("model:b", forever=True))
+        app.step.query_one(AnswerList).refresh()
+        assert "erased" in screen_text(app)
+        await shows(pilot, "4 answers ─")
+        app.step.action_queue()
+        await until(pilot, lambda: getattr(app.screen, "current", None))
+        study.remove(study.plan_removal("model:a", forever=True))
+        await pilot.press("a", "space")
+        await until(pilot, lambda: app.screen.current is None)
 
 
 async def test_statistics_shows_explored_answers_only_on_request(study, script, askance):

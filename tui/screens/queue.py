@@ -109,7 +109,7 @@ class QueueScreen(Modal[None]):
 
     def _reload(self, _changed: bool | None) -> None:
         if self.current:
-            self.current = self._study.answer(self.current.id)
+            self.current = self._study.find_answer(self.current.id) or self.current
             self._present()
 
     @work(exclusive=True)
@@ -121,8 +121,8 @@ class QueueScreen(Modal[None]):
 
     def _advance(self, *, refill: bool = True) -> None:
         while self._waiting:
-            answer = self._study.answer(self._waiting.popleft())
-            if self._desk.still_waits(answer, self._pile):
+            answer = self._study.find_answer(self._waiting.popleft())
+            if answer and self._desk.still_waits(answer, self._pile):
                 self._turn_to(answer)
                 return
         self._turn_to(None)
@@ -165,8 +165,7 @@ class QueueScreen(Modal[None]):
     def _mark_drawn(self, answer_id: int, pictured: object) -> None:
         if self.current and self.current.id == answer_id:
             self._drawn, self._pictured = answer_id, pictured
-            if self._waiting:
-                following = self._study.answer(self._waiting[0])
+            if self._waiting and (following := self._study.find_answer(self._waiting[0])):
                 clean = following.item.source, following.setup.image_size, Condition()
                 make = partial(show.faithful_picture, self._study, following, clean=True)
                 self.query_one(PictureView).prepare(clean, make)

@@ -249,15 +249,15 @@ class AnswersStep(Step):
     def _present(self) -> None:
         view, card = self.query_one(PictureView), self.query_one("#card Static", Static)
         before, answer_id = self.current, self._rows.highlighted
-        if answer_id is None:
-            self.current, self.query_one(".detail").border_title = None, ""
+        answer = self.current = self.study.find_answer(answer_id) if answer_id else None
+        if answer is None:
+            self.query_one(".detail").border_title = ""
             nothing = f"{self._mistake or 'Nothing matches.'} Escape lists all answers again."
             view.say(
                 nothing if self._rows.is_narrowed else "No answers yet. Press [ and then enter."
             )
             card.update("")
             return
-        answer = self.current = self.study.answer(answer_id)
         self.choices.place.answer = answer.id
         # Writing the same card again would paint the picture again, which doubles a key's time.
         remarks = self.study.desk.notes(answer), self.study.marker.rulings(answer)
@@ -274,6 +274,6 @@ class AnswersStep(Step):
 
     def _mark_drawn(self, answer_id: int) -> None:
         self._drawn = answer_id
-        if following := self._rows.after_a_grade():
-            make = partial(show.faithful_picture, self.study, self.study.answer(following))
-            self.query_one(PictureView).prepare(following, make)
+        if following := self.study.find_answer(self._rows.after_a_grade() or 0):
+            make = partial(show.faithful_picture, self.study, following)
+            self.query_one(PictureView).prepare(following.id, make)

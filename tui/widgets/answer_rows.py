@@ -70,7 +70,9 @@ class AnswerList(RowList):
         return self.next_ungraded()
 
     def _row(self, place: int, width: int) -> Text:
-        answer, wide = self._study.answer(self._ids[place]), width >= _WIDE
+        answer, wide = self._study.find_answer(self._ids[place]), width >= _WIDE
+        if answer is None:
+            return Text("erased", "dim")
         condition = answer.condition
         damage = condition.corruption.removeprefix("gaussian_").partition("_")[0][
             : 8 if wide else 3
