@@ -79,10 +79,14 @@ def read_count(text: str) -> tuple[float | None, Interval | None]:
         return None, None
     estimate = _estimate(rest)
     # Unless it is marked as the interval, a range that misses the estimate is about something else.
-    is_marked = "[" in text or _BOUNDS.search(text) or _CALLED_A_RANGE.search(text.rstrip("."))
-    if interval and estimate and not is_marked and not interval[0] <= estimate <= interval[1]:
+    misses = interval and estimate and not interval[0] <= estimate <= interval[1]
+    if misses and not _marks_an_interval(text):
         return None, None
     return estimate, interval
+
+
+def _marks_an_interval(text: str) -> bool:
+    return bool("[" in text or _BOUNDS.search(text) or _CALLED_A_RANGE.search(text.rstrip(".")))
 
 
 def _is_a_measurement(text: str, start: int, end: int) -> bool:
