@@ -23,10 +23,10 @@ def keep_to_the_test(monkeypatch, folder):
     """Typed at random, a path could be anywhere, and a model could be a download."""
 
     def within(original, path_of):
-        def guarded(subject, **options):
+        def guarded(subject, *others, **options):
             if not os.path.realpath(path_of(subject)).startswith(os.path.realpath(folder)):
                 raise PermissionError(13, "Outside the test", path_of(subject))
-            return original(subject, **options)
+            return original(subject, *others, **options)
 
         return guarded
 
