@@ -313,6 +313,11 @@ def test_a_follow_up_may_repeat_the_scale_before_its_confidence():
     assert graded(replies, prompt="follow-up") == ("correct", 0.85)
 
 
+def test_a_rating_on_the_models_own_scale_is_no_percentage():
+    replies = ["cat", "On a scale of 1 to 10, I would say 8."]
+    assert graded(replies, prompt="follow-up") == ("correct", None)
+
+
 def test_an_imported_follow_up_has_no_known_scale():
     confidences = [graded(["Cat", said], prompt=IMPORTED)[1] for said in ("8", "80", "8%", "1")]
     assert confidences == [None, 0.8, 0.08, None]

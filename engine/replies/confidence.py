@@ -81,7 +81,9 @@ _ON_THE_SCALE = _compiled(rf"(?:, |\n| - ){_IN_ANY_UNIT}\.?$", rf"\({_IN_ANY_UNI
 _ALONE = re.compile(rf"[(\[]?{_IN_ANY_UNIT}[)\]]?\.?", re.IGNORECASE)
 # "On a scale of 0 to 100%, I would say 85%."
 _WOULD_SAY = re.compile(
-    rf"(?:on a scale [^,]{{1,40}}, )?I(?: would|'d) (?:say|estimate) {_IN_ANY_UNIT}\.?", re.I
+    r"(?:on a scale (?:of|from) 0%? to 100%?, )?"
+    rf"I(?: would|'d) (?:say|estimate) {_IN_PERCENT}\.?",
+    re.IGNORECASE,
 )
 _LEADING = re.compile(rf"{_IN_PERCENT}(?:[^\d]*$|[.\n])", re.IGNORECASE)
 
